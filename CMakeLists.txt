@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.25)
+project(errand VERSION 0.1.0 DESCRIPTION "Erlang's processes for C++" LANGUAGES CXX)
+
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  message(FATAL_ERROR "errand runs on Linux only")
+endif()
+
+find_package(Threads REQUIRED)
+find_package(Boost 1.81 CONFIG QUIET COMPONENTS context)
+if(NOT Boost_FOUND)
+  message(FATAL_ERROR "errand needs Boost 1.81 or newer with Boost.Context (Debian 12: libboost-context1.81-dev)")
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(tools/cmake/development.cmake)
+endif()
+
+add_subdirectory(runtime)
+include(tools/cmake/install.cmake)
+
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_TESTING "Build the tests, which need Catch2" ON)
+  option(ERRAND_BUILD_TOOLS "Build the stress and benchmark tools even without the tests" OFF)
+  add_subdirectory(examples)
+  if(BUILD_TESTING OR ERRAND_BUILD_TOOLS)
+    add_subdirectory(tools)
+  endif()
+  if(BUILD_TESTING)
+    enable_testing()
+    add_subdirectory(tests)
+  endif()
+endif()

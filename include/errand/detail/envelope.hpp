@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstdint>
+#include <errand/detail/pooled.hpp>
+#include <memory>
+#include <string>
+#include <type_traits>
+#include <typeinfo>
+#include <utility>
+
+namespace errand::detail {
+
+struct Envelope;
+class Exchange;
+
+// What the runtime can do with a message without knowing its type.
+struct MessageOperations {
+  void (*destroy)(Envelope*) noexcept;
+  Exchange* (*exchange)(Envelope&) noexcept;  // Set for Call and Answer.
+};
+
+// There is one per type in the whole program, shared libraries included, so addresses can be compared.
+struct MessageType : MessageOperations {
+  std::uint64_t bit;  // Its bit in a set of types. Several types may share one.
+  std::string name;
+};
+
+// What must be checked, besides the clauses, before a message is handed out.
+enum class Role : std::uint8_t {
+  plain,
+  request,  // Its caller may have given up.
+  answer,   // Its timeout has to be called off.
+  down,     // Its monitor may have been removed.
+  scope_exit,  // Its scope has to learn that the owner saw it.
+};
+
+// The header of every message.
+struct Envelope : Pooled {
+  Envelope(const MessageType& message_type, Role message_role) noexcept : type(&message_type), role(message_role) {}
+
+  Envelope* next = nullptr;
+  const MessageType* type;
+  Role role : 8;
+  std::uint64_t order : 56 = 0;  // Among the messages that a receive skipped.
+};
+
+struct DestroyEnvelope {
+  void operator()(Envelope* envelope) const noexcept { envelope->type->destroy(envelope); }
+};
+using EnvelopePtr = std::unique_ptr<Envelope, DestroyEnvelope>;
+
+// Specialised for the messages that belong to a call.
+template <class T>
+struct MessageTraits {
+  static constexpr Role role = Role::plain;
+};
+
+template <class T>
+const MessageType& message_type();
+
+template <class T>
+struct Letter : Envelope {
+  template <class From>
+  Letter(std::in_place_t /*tag*/, From&& from)
+      : Envelope(message_type<T>(), MessageTraits<T>::role), value(std::forward<From>(from)) {}
+
+  T value;
+};
+
+template <class T>
+T& contents(Envelope& envelope) noexcept {
+  return static_cast<Letter<T>&>(envelope).value;
+}
+
+template <class T, class From>
+EnvelopePtr make_letter(From&& from) {
+  return EnvelopePtr{new Letter<T>{std::in_place, std::forward<From>(from)}};
+}
+
+// Its address tells one executable or shared library from another.
+[[gnu::visibility("hidden")]] inline char this_binary;
+
+const MessageType& register_message_type(const std::type_info& info, const void* binary, MessageOperations operations);
+
+template <class T>
+constexpr MessageOperations operations_of() {
+  MessageOperations operations{[](Envelope* envelope) noexcept { delete static_cast<Letter<T>*>(envelope); }, nullptr};
+  if constexpr (MessageTraits<T>::role != Role::plain) {
+    operations.exchange = [](Envelope& letter) noexcept { return MessageTraits<T>::exchange(contents<T>(letter)); };
+  }
+  return operations;
+}
+
+template <class T>
+const MessageType& message_type() {
+  static const MessageType& type = register_message_type(typeid(T), &this_binary, operations_of<T>());
+  return type;
+}
+
+template <class T>
+inline constexpr bool is_c_string = std::is_same_v<T, const char*> || std::is_same_v<T, char*>;
+
+// The type under which an argument travels.
+template <class T>
+using SentAs = std::conditional_t<is_c_string<std::decay_t<T>>, std::string, std::decay_t<T>>;
+
+}  // namespace errand::detail

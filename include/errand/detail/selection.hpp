@@ -1,0 +1,48 @@
+#pragma once
+
+// What receive() tells the runtime about its clauses.
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <errand/detail/envelope.hpp>
+#include <errand/time.hpp>
+#include <span>
+
+namespace errand::detail {
+
+// One clause. A timeout clause names no type and is no catch-all.
+struct Alternative {
+  const MessageType* type = nullptr;
+  bool catches_all = false;
+  bool (*guard)(void* clauses, Envelope& envelope) = nullptr;
+};
+
+// The part of a receive that is the same each time it runs.
+struct Signature {
+  explicit Signature(std::span<const Alternative> clauses) noexcept;
+
+  std::span<const Alternative> alternatives;
+  std::uint64_t type_bits = 0;
+  bool catches_all = false;
+};
+
+struct ReceiveLimits {
+  TimeLimit after = std::chrono::steady_clock::time_point::max();
+  std::chrono::steady_clock::time_point deadline = std::chrono::steady_clock::time_point::max();
+  std::size_t after_clause = 0;
+  std::size_t deadline_clause = 0;
+};
+
+// The clause to run, and the message, which the caller now owns. There is none for a timeout clause.
+struct Selection {
+  Envelope* envelope;
+  std::size_t clause;
+};
+
+// Waits. `limits` is null if there is no timeout clause.
+Selection select(const Signature& signature, void* clauses, const ReceiveLimits* limits);
+
+[[noreturn]] void throw_handler_returned();
+
+}  // namespace errand::detail

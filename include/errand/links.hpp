@@ -1,0 +1,45 @@
+#pragma once
+
+// An exit signal ends a process at its current or next wait, by unwinding its stack, or when its body returns. The
+// first reason stands. Nothing here waits, and all but kill() need a process.
+
+#include <errand/pid.hpp>
+#include <errand/reason.hpp>
+
+namespace errand {
+
+// What a process that traps exits gets in place of an exit signal.
+struct Exit {
+  Pid from;
+  Reason reason;
+};
+
+// Says that a monitored process has ended. It follows everything that process sent.
+struct Down {
+  Ref ref;
+  Pid pid;
+  Reason reason;
+};
+
+// When either of two linked processes ends, the other gets an exit signal with its reason. Linking twice makes one
+// link. Linking to a process that has ended gives the signal `noproc`.
+void link(Pid pid);
+// Once this returns, that link cannot end the caller. An Exit message that is already queued stays.
+void unlink(Pid pid);
+
+// Turns exit signals, other than kill(), into Exit messages. Returns the previous setting.
+bool trap_exits(bool trap = true);
+
+// Unless it traps exits, the process ends with `reason`. It ignores `normal`, except from itself.
+void send_exit(Pid pid, const Reason& reason);
+// Ends the process with the reason `killed`. It cannot be trapped, and works from any thread.
+void kill(Pid pid) noexcept;
+// Ends the calling process by unwinding.
+[[noreturn]] void quit(Reason reason = Reason::normal());
+
+// The caller gets exactly one Down when the process ends: at once, with `noproc`, if it already has.
+Ref monitor(Pid pid);
+// No Down for this monitor is received afterwards, even one that was already queued.
+void demonitor(Ref ref);
+
+}  // namespace errand

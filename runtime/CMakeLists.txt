@@ -1,0 +1,18 @@
+# Includes point one way: support < values, context < scheduler < process.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(errand ${sources})
+add_library(errand::errand ALIAS errand)
+
+target_compile_features(errand PUBLIC cxx_std_20)
+target_include_directories(errand PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
+target_link_libraries(errand PUBLIC Threads::Threads PRIVATE Boost::context)
+set_target_properties(errand PROPERTIES
+  POSITION_INDEPENDENT_CODE ON
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+target_compile_options(errand PRIVATE -fno-semantic-interposition)
+
+# Without this, a large frame could step over a stack's guard.
+target_compile_options(errand PUBLIC -fstack-clash-protection)
+# A message's destructor lives in the library that first used its type, so that library must stay loaded.
+target_link_options(errand PUBLIC LINKER:-z,nodelete)

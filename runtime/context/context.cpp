@@ -1,0 +1,126 @@
+#include "context/context.hpp"
+
+#include <cxxabi.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <boost/context/detail/fcontext.hpp>
+#include <cstdint>
+#include <cstring>
+#include <stdexcept>
+
+#if ERRAND_ASAN
+#include <sanitizer/asan_interface.h>
+#elif ERRAND_TSAN
+#include <sanitizer/tsan_interface.h>
+#endif
+
+namespace errand::detail {
+namespace {
+
+namespace fcontext = boost::context::detail;
+
+#if defined(__x86_64__) && !ERRAND_ASAN && !ERRAND_TSAN
+// jump_fcontext comes back with a jump, not a return. Called directly, it would leave an entry in the CPU's return
+// predictor, and every return after it would be mispredicted. This stub enters it with a jump too.
+[[gnu::naked, gnu::noinline, gnu::no_instrument_function, gnu::no_stack_protector]] fcontext::transfer_t
+call_without_prediction(void* /*to*/, void* /*data*/, decltype(&fcontext::jump_fcontext) /*function*/) {
+  asm("lea 1f(%rip), %rax\n"
+      "push %rax\n"  // Twice, to keep the stack aligned.
+      "push %rax\n"
+      "jmp *%rdx\n"
+      "1: pop %rcx\n"
+      "ret\n");
+}
+
+fcontext::transfer_t jump(void* to, Carrier* carrier) {
+  // Hidden from the optimiser, which would otherwise believe that the stub touches no memory and few registers.
+  auto* stub = &call_without_prediction;
+  asm("" : "+r"(stub));
+  return stub(to, carrier, &fcontext::jump_fcontext);
+}
+#else
+[[gnu::always_inline]] inline fcontext::transfer_t jump(void* to, Carrier* carrier) {
+  return fcontext::jump_fcontext(to, carrier);
+}
+#endif
+
+}  // namespace
+
+Context::Context(std::span<std::byte> stack, Entry entry) noexcept : entry_(entry), stack_(stack) {
+  resume_point_ = fcontext::make_fcontext(stack.data() + stack.size(), stack.size(), [](fcontext::transfer_t from) {
+    auto& carrier = *static_cast<Carrier*>(from.data);
+    carrier.arrive(from.fctx, {});
+    carrier.running().entry_(carrier);
+  });
+#if ERRAND_TSAN
+  sanitizer_state_ = __tsan_create_fiber(0);
+#endif
+}
+
+Context::~Context() {
+  if (entry_ == nullptr) return;
+#if ERRAND_ASAN
+  // ASan frees a context's fake stack only when it is left for good, so pretend to enter it and leave.
+  void* own_state = nullptr;
+  const void* own_bottom = nullptr;
+  std::size_t own_size = 0;
+  __sanitizer_start_switch_fiber(&own_state, stack_.data(), stack_.size());
+  __sanitizer_finish_switch_fiber(sanitizer_state_, &own_bottom, &own_size);
+  __sanitizer_start_switch_fiber(nullptr, own_bottom, own_size);
+  __sanitizer_finish_switch_fiber(own_state, nullptr, nullptr);
+  __asan_unpoison_memory_region(stack_.data(), stack_.size());
+#elif ERRAND_TSAN
+  __tsan_destroy_fiber(sanitizer_state_);
+#endif
+}
+
+void Carrier::check_platform() {
+#if defined(__x86_64__)
+  constexpr int arch_shstk_status = 0x5005;
+  constexpr std::uint64_t arch_shstk_shstk = 1;
+  std::uint64_t features = 0;
+  if (syscall(SYS_arch_prctl, arch_shstk_status, &features) == 0 && (features & arch_shstk_shstk) != 0) {
+    throw std::runtime_error{
+        "errand cannot switch stacks under a hardware shadow stack; run with GLIBC_TUNABLES=glibc.cpu.hwcaps=-SHSTK"};
+  }
+#endif
+}
+
+void Carrier::adopt_thread() noexcept {
+  running_ = &home_;
+  exceptions_ = abi::__cxa_get_globals();
+#if ERRAND_TSAN
+  home_.sanitizer_state_ = __tsan_get_current_fiber();
+#endif
+}
+
+Carrier& Carrier::switch_to(Context& next) noexcept {
+  ExceptionState exceptions;
+  std::memcpy(&exceptions, exceptions_, sizeof exceptions);
+  target_ = &next;
+  void* const resume_point = next.resume_point_;
+#if ERRAND_ASAN
+  __sanitizer_start_switch_fiber(&running_->sanitizer_state_, next.stack_.data(), next.stack_.size());
+#elif ERRAND_TSAN
+  __tsan_switch_to_fiber(next.sanitizer_state_, 0);
+#endif
+  const fcontext::transfer_t from = jump(resume_point, this);
+  auto& carrier = *static_cast<Carrier*>(from.data);
+  carrier.arrive(from.fctx, exceptions);
+  return carrier;
+}
+
+inline void Carrier::arrive(void* resume_point_of_previous, const ExceptionState& exceptions) noexcept {
+#if ERRAND_ASAN
+  const void* bottom = nullptr;
+  std::size_t size = 0;
+  __sanitizer_finish_switch_fiber(target_->sanitizer_state_, &bottom, &size);
+  if (running_ == &home_) home_.stack_ = {static_cast<std::byte*>(const_cast<void*>(bottom)), size};
+#endif
+  running_->resume_point_ = resume_point_of_previous;
+  running_ = target_;
+  std::memcpy(exceptions_, &exceptions, sizeof exceptions);
+}
+
+}  // namespace errand::detail

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "support/sanitizers.hpp"
+
+namespace errand::detail {
+
+class Carrier;
+
+// A flow of control that can be suspended on one thread and resumed on another.
+class Context {
+ public:
+  // Gets the carrier that first switches to the context, and never returns.
+  using Entry = void (*)(Carrier&);
+
+  Context(std::span<std::byte> stack, Entry entry) noexcept;
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  // The frames on the stack are abandoned, not unwound.
+  ~Context();
+
+  std::span<std::byte> stack() const noexcept { return stack_; }
+
+ private:
+  friend Carrier;
+  Context() = default;
+
+  void* resume_point_ = nullptr;
+  Entry entry_ = nullptr;  // Null for a thread's own context.
+  std::span<std::byte> stack_;
+#if ERRAND_ASAN || ERRAND_TSAN
+  void* sanitizer_state_ = nullptr;
+#endif
+};
+
+// The thread under the contexts. Only that thread touches it.
+class Carrier {
+ public:
+  // Throws if this program runs in a way that rules out switching stacks.
+  static void check_platform();
+
+  // Makes the calling thread this carrier, running in home().
+  void adopt_thread() noexcept;
+
+  // Suspends the running context and resumes `next`. It returns when someone switches back, with the carrier that
+  // did: `this` may by then be another thread's.
+  Carrier& switch_to(Context& next) noexcept;
+
+  Context& home() noexcept { return home_; }
+  Context& running() const noexcept { return *running_; }
+
+ private:
+  friend Context;
+
+  // The Itanium C++ ABI's __cxa_eh_globals. The ABI keeps one per thread; each context needs its own.
+  struct ExceptionState {
+    void* caught = nullptr;
+    unsigned uncaught = 0;
+  };
+
+  void arrive(void* resume_point_of_previous, const ExceptionState& exceptions) noexcept;
+
+  Context* running_ = nullptr;
+  Context* target_ = nullptr;
+  void* exceptions_ = nullptr;
+  Context home_;
+};
+
+}  // namespace errand::detail

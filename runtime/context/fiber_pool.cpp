@@ -1,0 +1,67 @@
+#include "context/fiber_pool.hpp"
+
+#include <algorithm>
+
+#include "support/atomic.hpp"
+#include "support/lockfree.hpp"
+
+namespace errand::detail {
+namespace {
+
+constexpr std::size_t depot_bytes = std::size_t{256} << 20;
+constexpr std::size_t max_depot_fibers = 1024;
+
+// Stack tops at one offset in their pages would all compete for the same few cache sets. The largest offset still
+// leaves a parked process room in its first page.
+std::size_t stagger(std::span<std::byte> stack) {
+  constexpr std::size_t offsets = 23;  // Prime, so that evenly spaced stacks get all of them.
+  return reinterpret_cast<std::uintptr_t>(stack.data()) / min_stack_size % offsets * cache_line;
+}
+
+}  // namespace
+
+struct FiberPool::Stock {
+  explicit Stock(std::size_t stack_size)
+      : slabs(stack_size), depot(std::clamp<std::size_t>(depot_bytes / stack_size, 1, max_depot_fibers)) {}
+
+  ~Stock() {
+    while (Fiber* fiber = depot.pop()) destroy(*fiber);
+  }
+
+  void destroy(Fiber& fiber) noexcept {
+    std::byte* const bottom = fiber.stack().data();
+    fiber.~Fiber();
+    slabs.give_back(bottom);
+  }
+
+  StackSlabs slabs;
+  Depot<Fiber> depot;
+};
+
+FiberPool::FiberPool(Context::Entry entry) noexcept : entry_(entry) {}
+
+FiberPool::~FiberPool() = default;
+
+Fiber& FiberPool::take(StackClass stack_class) {
+  std::unique_ptr<Stock>& stock = stocks_[stack_class];
+  std::call_once(stocked_[stack_class], [&] { stock = std::make_unique<Stock>(stack_size_of(stack_class)); });
+  if (Fiber* idle = stock->depot.pop()) return *idle;
+
+  static_assert(sizeof(Fiber) <= cache_line);
+  const std::span<std::byte> memory = stock->slabs.take();
+  const std::span<std::byte> stack = memory.first(memory.size() - stagger(memory) - cache_line);
+  return *new (stack.data() + stack.size()) Fiber{stack, entry_, stack_class};
+}
+
+void FiberPool::give_back(Fiber& fiber) noexcept {
+  Stock& stock = *stocks_[fiber.stack_class];
+  if (!stock.depot.push(fiber)) stock.destroy(fiber);
+}
+
+void FiberCache::flush() noexcept {
+  for (StackClass stack_class = 0; stack_class < stack_classes; ++stack_class) {
+    while (Fiber* fiber = take_cached(stack_class)) pool_.give_back(*fiber);
+  }
+}
+
+}  // namespace errand::detail

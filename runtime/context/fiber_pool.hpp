@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <mutex>
+#include <utility>
+
+#include "context/fiber.hpp"
+
+namespace errand::detail {
+
+// A runtime's idle fibers, shared by its threads.
+//
+// An idle fiber is suspended, in a bounded depot; past the bound it is destroyed and its memory returned. The depot
+// orders each hand-over, and call_once the creation of each size's stock.
+class FiberPool {
+ public:
+  explicit FiberPool(Context::Entry entry) noexcept;
+  ~FiberPool();
+
+  // Throws if no stack can be had.
+  Fiber& take(StackClass stack_class);
+  void give_back(Fiber& fiber) noexcept;
+
+ private:
+  struct Stock;
+
+  Context::Entry entry_;
+  std::array<std::once_flag, stack_classes> stocked_;
+  std::array<std::unique_ptr<Stock>, stack_classes> stocks_;
+};
+
+// One thread's few hottest idle fibers, in front of the pool.
+class FiberCache {
+ public:
+  explicit FiberCache(FiberPool& pool) noexcept : pool_(pool) {}
+
+  Fiber* take_cached(StackClass stack_class) noexcept {
+    Shelf& shelf = shelves_[stack_class];
+    if (shelf.top == nullptr) return nullptr;
+    --shelf.count;
+    return std::exchange(shelf.top, shelf.top->next_cached);
+  }
+
+  Fiber& take(StackClass stack_class) {
+    Fiber* const cached = take_cached(stack_class);
+    return cached != nullptr ? *cached : pool_.take(stack_class);
+  }
+
+  // `fiber` itself always stays in this cache, so it may be the one that is still running.
+  void put(Fiber& fiber) noexcept {
+    Shelf& shelf = shelves_[fiber.stack_class];
+    if (shelf.count * stack_size_of(fiber.stack_class) >= cached_bytes) {
+      pool_.give_back(*take_cached(fiber.stack_class));
+    }
+    fiber.next_cached = std::exchange(shelf.top, &fiber);
+    ++shelf.count;
+  }
+
+  void flush() noexcept;
+
+ private:
+  static constexpr std::size_t cached_bytes = std::size_t{8} << 20;
+
+  struct Shelf {
+    Fiber* top = nullptr;
+    std::size_t count = 0;
+  };
+
+  FiberPool& pool_;
+  std::array<Shelf, stack_classes> shelves_{};
+};
+
+}  // namespace errand::detail

@@ -1,0 +1,77 @@
+#include <errand/blocking.hpp>
+#include <errand/process.hpp>
+#include <exception>
+#include <memory>
+
+#include "process/system.hpp"
+#include "process/waits.hpp"
+
+namespace errand::detail {
+namespace {
+
+// States: queued, then withdrawn by the caller, or started and done by a pool thread. One compare-and-swap decides
+// between them. The pool frees a withdrawn job and the caller any other. Reaching `done` or `withdrawn` releases, and
+// the other side acquires before it reads the result or frees the job.
+class BlockingJob final : public BlockingPool::Job {
+ public:
+  BlockingJob(Body& body, Pid caller) noexcept : body_(body), caller_(caller) {}
+
+  bool withdraw() noexcept { return leave_queue(State::withdrawn); }
+  bool done() const noexcept { return state_.load(acquire) == State::done; }
+  void rethrow_failure() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+  void run() noexcept override {
+    if (!leave_queue(State::started)) return;
+    try {
+      body_.run();
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+  }
+
+  void finish() noexcept override {
+    if (state_.load(relaxed) == State::withdrawn) return delete this;
+    const Pid caller = caller_;
+    const void* const event = this;
+    state_.store(State::done, release);
+    notify(caller, event);
+  }
+
+ private:
+  enum class State { queued, withdrawn, started, done };
+
+  bool leave_queue(State next) noexcept {
+    State expected = State::queued;
+    return state_.compare_exchange_strong(expected, next, acq_rel);
+  }
+
+  Body& body_;
+  Pid caller_;
+  std::exception_ptr failure_;
+  Atomic<State> state_{State::queued};
+};
+
+}  // namespace
+
+void run_blocking(BodyPtr body) {
+  Process& self = begin_wait("blocking");
+  auto job = std::make_unique<BlockingJob>(*body, self.id);
+  self.system->blocking.submit(*job);
+  const auto wait = [&] { wait_for_event(self, "blocking", job.get(), [&] { return job->done(); }); };
+  try {
+    wait();
+  } catch (...) {
+    if (job->withdraw()) {
+      std::ignore = job.release();
+    } else {
+      const Uninterruptible guard;
+      wait();
+    }
+    throw;
+  }
+  job->rethrow_failure();
+}
+
+}  // namespace errand::detail

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+#include "process/log.hpp"
+#include "process/process.hpp"
+
+namespace errand::detail {
+
+// `process <0.3.1> "label"`. The caller is the process, or holds its lock.
+std::string describe(const Process& process);
+
+// How long whoever stops a process waits before it says so, and between reminders.
+inline constexpr std::chrono::seconds stop_patience{5};
+
+// Logs that `stopper` still waits for the process, and where that is. Does nothing if it has ended.
+void report_straggler(Log& log, const std::string& stopper, Pid pid) noexcept;
+
+}  // namespace errand::detail

@@ -1,0 +1,151 @@
+// A process's run, and the order of things at its end: destructors, then `alive` turns false and its record is free
+// for the next spawn, then everyone is told.
+
+#include <errand/detail/exchange.hpp>
+#include <mutex>
+
+#include "process/current.hpp"
+#include "process/dead_letters.hpp"
+#include "process/describe.hpp"
+#include "process/monitors.hpp"
+#include "process/roles.hpp"
+#include "process/signals.hpp"
+#include "process/system.hpp"
+
+namespace errand::detail {
+namespace {
+
+// What is still needed once the record belongs to someone else.
+struct Estate {
+  Pid pid;
+  std::unique_ptr<Ties> ties{};
+  std::unique_ptr<Extras> extras{};
+  EnvelopeQueue late_requests{};
+  Exchange* unanswered = nullptr;
+  ExitObserver* observer = nullptr;
+  Reason unused_reason{};  // Destroyed outside the lock.
+  bool awaited_by_shutdown = false;
+};
+
+Reason run_body(Process& self) noexcept {
+  try {
+    self.body->run();
+    return Reason::normal();
+  } catch (const Unwind&) {
+    // A process's own exit has sealed its fate, which takes precedence over this.
+    static const auto* const foreign = new Reason{Reason::error("rethrew the exit of another process")};
+    return *foreign;
+  } catch (const std::exception& error) {
+    return current_error(&error);
+  } catch (...) {
+    return current_error(nullptr);
+  }
+}
+
+void log_if_abnormal(Process& self, const Ending& ending) noexcept {
+  if (ending.reason == Reason::Kind::normal || ending.reason == Reason::Kind::shutdown || self.stillborn) return;
+  if (ending.by_signal && self.system->quiet()) return;
+  if (self.observer != nullptr && self.observer->reports_failure()) return;
+  self.system->log.write(LogLevel::error, [&] { return describe(self) + " exited: " + to_string(ending.reason); });
+}
+
+// Needs the lock.
+bool has_mail(const Process& self) noexcept {
+  if (!self.inbox.empty() || !self.unread.empty() || (self.alerts.load(relaxed) & Process::urgent_mail) != 0) return true;
+  const Extras* const extras = self.extras.get();
+  return extras != nullptr &&
+         !(extras->skipped.empty() && extras->urgent_skipped.empty() && extras->urgent_unread.empty());
+}
+
+// Needs the lock, and releases it while the messages are destroyed.
+void discard_mail(Process& self, std::unique_lock<SpinLock>& lock) noexcept {
+  self.phase = Process::Phase::closing;
+  self.unread.append(self.inbox);
+  EnvelopeQueue newly_urgent;
+  if (self.ties) newly_urgent.append(self.ties->urgent_inbox);
+  lock.unlock();
+
+  EnvelopeQueue mail;
+  if (self.extras) {
+    mail = self.extras->urgent_skipped.take_all();
+    mail.append(self.extras->urgent_unread);
+  }
+  mail.append(newly_urgent);
+  if (self.extras) {
+    EnvelopeQueue skipped = self.extras->skipped.take_all();
+    mail.append(skipped);
+  }
+  mail.append(self.unread);
+  while (Envelope* envelope = mail.pop()) discard(self, EnvelopePtr{envelope});
+  lock.lock();
+}
+
+// Ends the process, and leaves its record as a new one expects to find it.
+void close(Process& self, Estate& estate) noexcept {
+  {
+    std::unique_lock lock{self.lock};
+    if (has_mail(self)) discard_mail(self, lock);
+    self.phase = Process::Phase::ended;
+    Timeouts::disarm(self);
+    estate.late_requests.append(self.inbox);
+    estate.ties = std::move(self.ties);
+    estate.awaited_by_shutdown = std::exchange(self.awaited_by_shutdown, false);
+    if (std::exchange(self.fate, Process::Fate::none) != Process::Fate::none) {
+      estate.unused_reason = std::exchange(self.ending, {}).reason;
+    }
+    self.alerts.store(0, relaxed);
+    self.traps_exits = false;
+  }
+  estate.extras = std::move(self.extras);
+  estate.unanswered = std::exchange(self.unanswered, nullptr);
+  estate.observer = std::exchange(self.observer, nullptr);
+  self.waits_forbidden_in = nullptr;
+  self.shields = 0;
+  self.finishing = false;
+  if (!self.label.empty()) std::string{}.swap(self.label);
+}
+
+void tell_everyone(Estate& estate, const Ending& ending) noexcept {
+  if (estate.extras) stop_watching(*estate.extras);
+  if (estate.ties) {
+    notify_links(estate.pid, *estate.ties, ending.reason);
+    notify_watchers(estate.pid, *estate.ties, ending.reason);
+  }
+  if (estate.unanswered != nullptr) Exchange::fail_unanswered(estate.unanswered, CallError::down, ending.reason);
+  while (Envelope* request = estate.late_requests.pop()) {
+    fail_if_request(*request, CallError::down, ending.reason);
+    drop(estate.pid, EnvelopePtr{request}, DropCause::dead);
+  }
+  if (estate.observer != nullptr) estate.observer->on_exit(estate.pid, ending);
+}
+
+void finish(Process& self, Reason own) noexcept {
+  const bool doomed = (self.alerts.load(relaxed) & Process::doomed) != 0;
+  const Ending ending = doomed ? seal_fate(self, std::move(own)) : Ending{std::move(own)};
+  self.finishing = true;
+  ++self.shields;
+  self.body.reset();
+  log_if_abnormal(self, ending);
+
+  System& system = *self.system;
+  if (self.pinned) system.pinned.retire(*self.scheduler);  // While the process still holds up a shutdown.
+  Estate estate{self.id};
+  close(self, estate);
+  Worker& worker = *Worker::current();
+  worker.forget_task();
+  system.table.release(self, worker.index());
+
+  tell_everyone(estate, ending);
+  if (estate.awaited_by_shutdown) system.awaited_process_ended();
+}
+
+}  // namespace
+
+void Process::run() noexcept { finish(*this, stillborn ? Reason::killed() : run_body(*this)); }
+
+void Process::fail_to_run(const char* why) noexcept {
+  waits_forbidden_in = "a process that has no stack";
+  finish(*this, Reason::error(why));
+}
+
+}  // namespace errand::detail

@@ -1,0 +1,134 @@
+#include <errand/detail/exchange.hpp>
+#include <stdexcept>
+#include <string>
+
+#include "process/delivery.hpp"
+#include "process/waits.hpp"
+#include "support/futex.hpp"
+
+namespace errand::detail {
+namespace {
+
+// The outcome is in the low bits: open, replied, or `failed` plus a CallError::Kind.
+constexpr std::uint32_t open = 0;
+constexpr std::uint32_t replied = 1;
+constexpr std::uint32_t failed = 2;
+constexpr std::uint32_t outcome_bits = 7;
+constexpr std::uint32_t taken_bit = 8;
+constexpr std::uint32_t caller_gone = 16;
+constexpr std::uint32_t holder_gone = 32;
+
+constexpr std::uint32_t timed_out = failed + CallError::timeout;
+
+// Sets `bits` unless there is an outcome already.
+bool set_while_open(Atomic<std::uint32_t>& state, std::uint32_t bits) noexcept {
+  std::uint32_t seen = state.load(acquire);
+  while ((seen & outcome_bits) == open) {
+    if (state.compare_exchange_weak(seen, seen | bits, acq_rel, acquire)) return true;
+  }
+  return false;
+}
+
+Pid current_pid() noexcept {
+  const Process* const process = current_process();
+  return process != nullptr ? process->id : Pid{};
+}
+
+}  // namespace
+
+Exchange::Exchange(const MessageType& call_type, TimeLimit limit) noexcept
+    : caller_(current_pid()), waiter_(caller_), deadline_(limit.deadline()), call_type_(&call_type) {}
+
+bool Exchange::settled() const noexcept { return (state_.load(acquire) & outcome_bits) != open; }
+
+bool Exchange::still_open() noexcept {
+  if (settled()) return false;
+  if (!reached(deadline_)) return true;
+  settle(timed_out);
+  return false;
+}
+
+void Exchange::await() {
+  Process* const self = current_process() != nullptr ? &begin_wait("Pending::get") : nullptr;
+  if (const Pid waiter = self != nullptr ? self->id : Pid{}; waiter != waiter_.load(relaxed)) {
+    // The Pending has changed hands. Whoever settles after this sees the new waiter; who did before is seen below.
+    waiter_.store(waiter, relaxed);
+    state_.fetch_or(0, acq_rel);
+  }
+
+  if (self != nullptr) {
+    wait_for_event(
+        *self, "call", this, [this] { return settled(); }, deadline_);
+  } else {
+    std::uint32_t seen = state_.load(acquire);
+    while ((seen & outcome_bits) == open && futex_wait(state_, seen, deadline_)) seen = state_.load(acquire);
+  }
+  settle(timed_out);
+}
+
+void Exchange::throw_if_failed() const {
+  const std::uint32_t state = state_.load(acquire);
+  const std::uint32_t outcome = state & outcome_bits;
+  if (outcome == replied) return;
+  const auto kind = static_cast<CallError::Kind>(outcome - failed);
+  throw CallError{kind, outcome == timed_out ? Reason{} : reason_, (state & taken_bit) != 0, call_type_->name};
+}
+
+void Exchange::answer_with(EnvelopePtr answer, Ref ref) {
+  require_process("send_request").ensure_extras().awaited_answers.emplace(std::pair{deadline_, ref}, this);
+  answer_ref_ = ref;
+  answer_ = answer.release();
+}
+
+bool Exchange::take() noexcept { return taken() || set_while_open(state_, taken_bit); }
+
+bool Exchange::taken() const noexcept { return (state_.load(relaxed) & taken_bit) != 0; }
+
+void Exchange::settle_replied() noexcept { settle(replied); }
+
+void Exchange::fail(CallError::Kind kind, Reason reason) noexcept {
+  if (!still_open()) return;
+  reason_ = std::move(reason);
+  settle(failed + kind);
+}
+
+void Exchange::release_caller() noexcept { let_go(caller_gone); }
+
+void Exchange::release_holder() noexcept {
+  if (!settled()) {
+    if (Process* holder = current_process()) {
+      next_unanswered_ = std::exchange(holder->unanswered, this);
+      return;
+    }
+    fail(CallError::no_reply, {});
+  }
+  let_go(holder_gone);
+}
+
+void Exchange::fail_unanswered(Exchange* first, CallError::Kind kind, const Reason& reason) noexcept {
+  while (first != nullptr) {
+    Exchange* const exchange = std::exchange(first, first->next_unanswered_);
+    exchange->fail(kind, reason);
+    exchange->let_go(holder_gone);
+  }
+}
+
+void Exchange::settle(std::uint32_t outcome) noexcept {
+  if (!set_while_open(state_, outcome)) return;
+  if (answer_ != nullptr) {
+    post_or_discard(caller_, EnvelopePtr{answer_});
+  } else if (const Pid waiter = waiter_.load(relaxed)) {
+    notify(waiter, this);
+  } else {
+    futex_wake(state_);
+  }
+}
+
+void Exchange::let_go(std::uint32_t side) noexcept {
+  const std::uint32_t other_side = (caller_gone | holder_gone) & ~side;
+  if ((state_.load(acquire) & other_side) != 0 || (state_.fetch_or(side, acq_rel) & other_side) != 0) delete this;
+}
+
+void throw_spent(const char* what) { throw std::logic_error{std::string{"errand: "} + what}; }
+
+}  // namespace errand::detail

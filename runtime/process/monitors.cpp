@@ -1,0 +1,86 @@
+#include "process/monitors.hpp"
+
+#include <errand/links.hpp>
+
+#include "process/current.hpp"
+#include "process/delivery.hpp"
+#include "process/locked.hpp"
+
+namespace errand::detail {
+namespace {
+
+void send_down(Pid watcher, Down down) {
+  EnvelopePtr letter = make_letter<Down>(std::move(down));
+  letter->role = Role::down;
+  post_or_discard(watcher, std::move(letter));
+}
+
+// False if the target has ended, so that a Down is queued or on its way.
+bool remove_watcher(Pid target, Ref ref) noexcept {
+  const Locked process{target};
+  return process && process->ties->watchers.erase(ref) != 0;
+}
+
+// A process that never receives Down would otherwise keep every stale one.
+void sweep_stale_downs(Process& self) {
+  Extras& extras = *self.extras;
+  self.unread.append(Locked{self}->inbox);
+  while (!self.unread.empty()) extras.skipped.file_front(self.unread);
+
+  const Alternative downs{.type = &message_type<Down>()};
+  Lanes::Walk walk{extras.skipped, Signature{{&downs, 1}}};
+  const NoWaiting no_waiting{"a message's destructor", &self};
+  while (Envelope* envelope = walk.next()) {
+    if (envelope->role != Role::down || !is_stale_down(self, *envelope)) continue;
+    walk.remove();
+    DestroyEnvelope{}(envelope);
+  }
+  extras.stale_downs = 0;
+}
+
+}  // namespace
+
+void notify_watchers(Pid ended, const Ties& ties, const Reason& reason) noexcept {
+  for (const auto& [ref, watcher] : ties.watchers) send_down(watcher, {ref, ended, reason});
+}
+
+void stop_watching(const Extras& extras) noexcept {
+  for (const auto& [ref, target] : extras.watching) remove_watcher(target, ref);
+}
+
+bool is_stale_down(const Process& self, Envelope& down) noexcept {
+  return !self.extras->watching.contains(contents<Down>(down).ref);
+}
+
+void claim_down(Process& self, Envelope& down) noexcept { self.extras->watching.erase(contents<Down>(down).ref); }
+
+}  // namespace errand::detail
+
+namespace errand {
+
+Ref monitor(Pid pid) {
+  detail::Process& self = detail::require_process("monitor");
+  const Ref ref = make_ref();
+  std::map<Ref, Pid> entry{{ref, pid}};  // Allocated first, so that a failure leaves no half of a monitor.
+  detail::Extras& extras = self.ensure_extras();
+  bool watched = false;
+  if (const detail::Locked target{pid}) watched = target->ensure_ties().watchers.emplace(ref, self.id).second;
+  if (!watched) detail::send_down(self.id, {ref, pid, Reason::noproc()});
+  extras.watching.merge(entry);
+  return ref;
+}
+
+void demonitor(Ref ref) {
+  detail::Process& self = detail::require_process("demonitor");
+  if (!self.extras) return;
+  const auto entry = self.extras->watching.extract(ref);
+  if (!entry || detail::remove_watcher(entry.mapped(), ref)) return;
+
+  // Waits are forbidden exactly where a receive may be part-way through the mailbox.
+  constexpr std::size_t tolerated = 32;
+  if (++self.extras->stale_downs > tolerated + self.extras->watching.size() && self.waits_forbidden_in == nullptr) {
+    detail::sweep_stale_downs(self);
+  }
+}
+
+}  // namespace errand

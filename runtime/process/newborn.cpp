@@ -1,0 +1,80 @@
+#include "process/newborn.hpp"
+
+#include <errand/links.hpp>
+#include <mutex>
+#include <system_error>
+
+#include "process/current.hpp"
+#include "process/system.hpp"
+
+namespace errand::detail {
+namespace {
+
+Scheduler& start_own_thread(System& system) {
+  try {
+    return system.pinned.start();
+  } catch (const std::system_error& error) {
+    throw SpawnError{std::string{"errand::spawn: no thread for a pinned process: "} + error.what()};
+  }
+}
+
+}  // namespace
+
+Newborn::Newborn(System& system, const SpawnOptions& options, BodyPtr body) {
+  if (options.stack_size != 0) check_stack_size(options.stack_size, "SpawnOptions::stack_size");
+  const Worker* const worker = Worker::current();
+  const unsigned shard = worker != nullptr ? worker->index() : 0;
+  Process& process = system.table.take(shard);
+  try {
+    if (!options.label.empty()) process.label = options.label;
+    process.scheduler = options.pinned ? &start_own_thread(system) : &system.scheduler;
+  } catch (...) {
+    process.label.clear();
+    system.table.release(process, shard);
+    throw;
+  }
+
+  const auto* const parent = worker != nullptr ? static_cast<const Process*>(worker->task()) : nullptr;
+  process.parent = parent != nullptr ? parent->id : Pid{};
+  process.pinned = options.pinned;
+  process.stack_size = static_cast<std::uint32_t>(options.stack_size != 0 ? options.stack_size : system.options.stack_size);
+  process.stack_class = stack_class_of(process.stack_size);
+  process.body = std::move(body);
+  process_ = &process;
+
+  const std::lock_guard guard{process.lock};
+  process.id = make_pid(slot_of(process.id), generation_of(process.id) + 1);
+  process.phase = Process::Phase::open;
+  process.stillborn = system.stopping();
+  if (process.stillborn) system.await_at_shutdown(process);
+}
+
+Newborn::~Newborn() {
+  if (process_ == nullptr) return;
+  process_->stillborn = true;
+  start();
+}
+
+Pid Newborn::start() noexcept {
+  const Pid started = pid();
+  schedule_fresh(*std::exchange(process_, nullptr));
+  return started;
+}
+
+Pid start(const SpawnOptions& options, BodyPtr body) {
+  return Newborn{*require_process("spawn").system, options, std::move(body)}.start();
+}
+
+Pid start_linked(const SpawnOptions& options, BodyPtr body) {
+  Newborn child{*require_process("spawn_link").system, options, std::move(body)};
+  link(child.pid());
+  return child.start();
+}
+
+MonitoredPid start_monitored(const SpawnOptions& options, BodyPtr body) {
+  Newborn child{*require_process("spawn_monitor").system, options, std::move(body)};
+  const Ref ref = monitor(child.pid());
+  return {child.start(), ref};
+}
+
+}  // namespace errand::detail

@@ -1,0 +1,132 @@
+#pragma once
+
+#include <cstdint>
+#include <errand/detail/body.hpp>
+#include <errand/pid.hpp>
+#include <errand/reason.hpp>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <utility>
+
+#include "process/envelope_queue.hpp"
+#include "process/lanes.hpp"
+#include "scheduler/task.hpp"
+
+namespace errand::detail {
+
+class System;
+
+struct Ending {
+  Reason reason;
+  bool by_signal = false;
+};
+
+// Told last of all that a process has ended. The call must not wait.
+class ExitObserver {
+ public:
+  virtual void on_exit(Pid pid, const Ending& ending) noexcept = 0;
+  // Whether the observer passes a failure on, so that logging it would say it twice.
+  virtual bool reports_failure() const noexcept { return false; }
+
+ protected:
+  ~ExitObserver() = default;
+};
+
+// The rarely needed state that other processes touch, under the process's lock.
+struct Ties : Pooled {
+  // A fatal signal that came over a link or from a scope's child, and can be withdrawn until it is acted on.
+  struct LinkExit {
+    std::uint64_t order;
+    Reason reason;
+    const void* scope;
+  };
+
+  std::set<Pid> links;
+  std::map<Ref, Pid> watchers;
+  std::map<Pid, LinkExit> link_exits;
+  std::uint64_t link_exits_seen = 0;
+  std::map<Pid, const void*> scope_of_queued_exit;
+  EnvelopeQueue urgent_inbox;
+};
+
+// The rarely needed state that only the process itself touches.
+struct Extras {
+  Lanes skipped;
+  Lanes urgent_skipped;
+  EnvelopeQueue urgent_unread;
+  std::map<Ref, Pid> watching;  // Until the Down is received.
+  std::size_t stale_downs = 0;
+  std::map<std::pair<Instant, Ref>, Exchange*> awaited_answers;  // Until the Answer is received or overdue.
+};
+
+// The record of a process. Records are never freed, so any Pid can be turned into one and locked; `id` then says
+// whether it still is that process. A send therefore takes no reference count.
+//
+// Phases: open; closing, while its queued messages are destroyed, when it is alive but accepts only requests; ended.
+//
+// The members are in three groups. The task's lock orders every access to the first, and the hand-over of messages
+// through it. `alerts` is written under the lock, and also read without it as a hint that the owner should take the
+// lock; whoever has received a later message from the same sender has passed through the lock, and sees it.
+class alignas(cache_line) Process final : public Task {
+ public:
+  enum class Phase : std::uint8_t { ended, open, closing };
+  enum class Fate : std::uint8_t { none, pending, sealed };
+  enum Alert : std::uint8_t { doomed = 1, urgent_mail = 2 };
+
+  void run() noexcept override;
+  void fail_to_run(const char* why) noexcept override;
+
+  // These need the lock.
+  bool is(Pid pid) const noexcept { return id == pid && phase != Phase::ended; }
+  void raise_alert(Alert alert) noexcept { alerts.store(alerts.load(relaxed) | alert, relaxed); }
+  void clear_alert(Alert alert) noexcept { alerts.store(alerts.load(relaxed) & ~alert, relaxed); }
+  Ties& ensure_ties() { return *(ties ? ties : ties = std::make_unique<Ties>()); }
+  // True if the caller has unparked the process, and must schedule it.
+  [[nodiscard]] bool enqueue(Envelope& envelope) noexcept {
+    inbox.push(envelope);
+    if (!parked || (wake_on & envelope.type->bit) == 0) return false;
+    unread.append(inbox);  // Saves the receiver from taking the lock again.
+    return unpark();
+  }
+
+  Extras& ensure_extras() { return *(extras ? extras : extras = std::make_unique<Extras>()); }
+
+  // Under the lock. The process itself may read `id` without it.
+  Pid id;
+  std::uint64_t wake_on = 0;  // The types that end the current wait.
+  EnvelopeQueue inbox;
+  const void* awaited_event = nullptr;
+  const char* waiting_in = "";
+  Phase phase = Phase::ended;
+  Atomic<std::uint8_t> alerts{0};
+  Fate fate = Fate::none;
+  bool traps_exits = false;
+  bool awaited_by_shutdown = false;
+  std::uint32_t first_generation = 0;  // The earliest that belonged to `system`.
+  System* system = nullptr;
+  std::unique_ptr<Ties> ties;
+  Ending ending;
+
+  // The process's own. While it is parked, the holder of the lock may act for it.
+  EnvelopeQueue unread;
+  std::unique_ptr<Extras> extras;
+  Exchange* unanswered = nullptr;
+  const char* waits_forbidden_in = nullptr;
+  std::uint32_t shields = 0;  // Live Uninterruptible guards.
+  bool finishing = false;
+
+  // Set before it first runs.
+  bool stillborn = false;
+  bool pinned = false;
+  std::uint32_t stack_size = 0;
+  BodyPtr body;
+  ExitObserver* observer = nullptr;
+  Pid parent;
+  std::string label;
+
+  Process* next_free = nullptr;  // See ProcessTable.
+};
+
+}  // namespace errand::detail

@@ -1,0 +1,56 @@
+#include "process/records.hpp"
+
+#include <sys/mman.h>
+
+#include <errand/spawn.hpp>
+#include <mutex>
+#include <new>
+
+namespace errand::detail {
+namespace {
+
+static_assert(sizeof(Process) <= 384);
+
+struct Books {
+  std::mutex mutex;
+  std::uint32_t slots_born = 0;
+  Process* spare_chunks = nullptr;  // Linked through their first records.
+};
+
+constinit Books books;
+
+Process* map_segment(bool huge_pages) {
+  constexpr std::size_t size = records_per_segment * sizeof(Process);
+  void* const memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) throw std::bad_alloc{};
+  if (huge_pages) madvise(memory, size, MADV_HUGEPAGE);
+  return static_cast<Process*>(memory);
+}
+
+}  // namespace
+
+constinit std::array<Atomic<Process*>, slot_count / records_per_segment> record_segments{};
+
+RecordChunk borrow_records() {
+  const std::lock_guard guard{books.mutex};
+  if (Process* spare = books.spare_chunks) {
+    books.spare_chunks = spare->next_free;
+    return RecordChunk{spare, records_per_chunk};
+  }
+
+  const std::uint32_t first_slot = books.slots_born;
+  if (first_slot == slot_count) throw SpawnError{"errand::spawn: the runtimes of this program have used up all pids"};
+  Atomic<Process*>& segment = record_segments[first_slot / records_per_segment];
+  // A small program stays in the first segment, and should not pay for a huge page.
+  if (segment.load(relaxed) == nullptr) segment.store(map_segment(first_slot != 0), release);
+  const RecordChunk chunk{segment.load(relaxed) + first_slot % records_per_segment, records_per_chunk};
+  for (Process& memory : chunk) (new (&memory) Process)->id = make_pid(books.slots_born++, 0);
+  return chunk;
+}
+
+void return_records(RecordChunk chunk) noexcept {
+  const std::lock_guard guard{books.mutex};
+  chunk.front().next_free = std::exchange(books.spare_chunks, chunk.data());
+}
+
+}  // namespace errand::detail

@@ -1,0 +1,170 @@
+#include <errand/links.hpp>
+#include <errand/process.hpp>
+#include <errand/receive.hpp>
+#include <errand/scope.hpp>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <stdexcept>
+
+#include "process/describe.hpp"
+#include "process/newborn.hpp"
+#include "process/signals.hpp"
+#include "process/system.hpp"
+#include "process/waits.hpp"
+
+namespace errand {
+namespace detail {
+
+// Modes: open, where a child's failure is signalled to the owner; joining, where the first is kept for join(); and
+// stopping, where failures are expected and new children never run.
+//
+// Everything is under the mutex. `may_proceed_` mirrors the condition that the waiter needs, since a wait reads it
+// under the process's lock instead; the waiter takes the mutex again before it acts, or frees the state.
+class ScopeState final : public ExitObserver {
+ public:
+  explicit ScopeState(const Process& owner) noexcept : system_(*owner.system), owner_(owner.id) {}
+
+  Pid start(const SpawnOptions& options, BodyPtr body) {
+    Newborn child{system_, options, std::move(body)};
+    const std::lock_guard guard{mutex_};
+    children_.insert(child.pid());
+    child.observe(*this);
+    update_may_proceed();
+    return mode_ == Mode::stopping ? child.pid() : child.start();
+  }
+
+  void on_exit(Pid child, const Ending& ending) noexcept override {
+    std::unique_lock lock{mutex_};
+    children_.erase(child);
+    if (ending.reason != Reason::Kind::normal) {
+      if (mode_ == Mode::open) {
+        signal_scope_failure(owner_, this, child, ending.reason);
+        signalled_ = true;
+      } else if (!failure_) {
+        failure_ = ending.reason;
+      }
+    }
+    if (!update_may_proceed()) return;
+    const Pid waiter = waiter_;
+    const void* const event = this;
+    lock.unlock();
+    notify(waiter, event);
+  }
+
+  void join() {
+    Process& self = require_process("Scope::join");
+    if (self.id != owner_) throw std::logic_error{"errand::Scope::join was called by a process that is not its owner"};
+    if (self.waits_forbidden_in != nullptr) begin_wait("Scope::join");
+
+    enter(Mode::joining, self.id);
+    std::optional<Reason> failure = take_back_failure(self);
+    begin_wait("Scope::join");
+    if (!failure) failure = await_outcome(self);
+    if (failure) stop();
+    reopen();
+    if (!failure) return;
+    if (const std::exception_ptr exception = failure->exception()) std::rethrow_exception(exception);
+    throw ExitError{*failure};
+  }
+
+  void stop() noexcept {
+    if (children().empty()) return;
+    const Uninterruptible guard;
+    enter(Mode::stopping, require_process("Scope::~Scope").id);
+    Process& self = begin_wait("Scope::~Scope");
+    for (const Pid child : children()) send_exit_from(owner_, child, Reason::shutdown());
+    if (all_end_by(self, clock_now() + stop_patience)) return;
+    for (const Pid child : children()) kill(child);
+    while (!all_end_by(self, clock_now() + stop_patience)) {
+      for (const Pid child : children()) report_straggler(system_.log, "a Scope of " + describe(self), child);
+    }
+  }
+
+ private:
+  enum class Mode { open, joining, stopping };
+
+  bool update_may_proceed() noexcept {
+    const bool may_proceed = children_.empty() || (mode_ == Mode::joining && failure_);
+    may_proceed_.store(may_proceed, relaxed);
+    return may_proceed;
+  }
+
+  void enter(Mode mode, Pid waiter) noexcept {
+    const std::lock_guard guard{mutex_};
+    mode_ = mode;
+    waiter_ = waiter;
+    update_may_proceed();
+  }
+
+  void reopen() noexcept {
+    std::optional<Reason> forgotten;  // Destroyed outside the mutex.
+    const std::lock_guard guard{mutex_};
+    mode_ = Mode::open;
+    waiter_ = {};
+    forgotten.swap(failure_);
+  }
+
+  std::set<Pid> children() {
+    const std::lock_guard guard{mutex_};
+    return children_;
+  }
+
+  // A child may fail just before join() is called. The outcome must not depend on that race.
+  std::optional<Reason> take_back_failure(Process& self) {
+    if (const std::lock_guard guard{mutex_}; !std::exchange(signalled_, false)) return std::nullopt;
+    std::optional<Reason> first = withdraw_scope_failures(self, this);
+    const auto is_from_child = [&](const Exit& exit) { return scope_of_queued_exit(self, exit.from) == this; };
+    const auto keep_first = [&](const Exit& exit) {
+      if (!first) first = exit.reason;
+      return true;
+    };
+    while (receive(when(is_from_child, keep_first), after(Instant{}, [] { return false; }))) {
+    }
+    return first;
+  }
+
+  // Returns the first failure, or nothing once all the children have ended normally.
+  std::optional<Reason> await_outcome(Process& self) {
+    for (;;) {
+      wait(self, never);
+      const std::lock_guard guard{mutex_};
+      if (failure_ || children_.empty()) return failure_;
+    }
+  }
+
+  bool all_end_by(Process& self, Instant until) {
+    while (wait(self, until)) {
+      const std::lock_guard guard{mutex_};
+      if (children_.empty()) return true;
+    }
+    return false;
+  }
+
+  bool wait(Process& self, Instant until) {
+    return wait_for_event(
+        self, "a Scope", this, [this] { return may_proceed_.load(relaxed); }, until);
+  }
+
+  System& system_;
+  Pid owner_;
+  std::mutex mutex_;
+  std::set<Pid> children_;
+  Mode mode_ = Mode::open;
+  bool signalled_ = false;
+  std::optional<Reason> failure_;
+  Pid waiter_;
+  Atomic<bool> may_proceed_{true};
+};
+
+}  // namespace detail
+
+Scope::Scope() : state_(std::make_unique<detail::ScopeState>(detail::require_process("Scope"))) {}
+
+Scope::~Scope() { state_->stop(); }
+
+void Scope::join() { state_->join(); }
+
+Pid Scope::start(const SpawnOptions& options, detail::BodyPtr body) { return state_->start(options, std::move(body)); }
+
+}  // namespace errand

@@ -1,0 +1,161 @@
+// Selective receive. A mailbox is, oldest first: the lanes of skipped messages, the unread queue, and the inbox that
+// senders fill. Urgent messages have lanes and a queue of their own, which are searched ahead of those. A receive walks
+// the lanes once and then looks only at what is new, so each message meets its guards once.
+
+#include <algorithm>
+#include <errand/detail/selection.hpp>
+#include <stdexcept>
+
+#include "process/roles.hpp"
+#include "process/waits.hpp"
+
+namespace errand::detail {
+namespace {
+
+class Selector {
+ public:
+  Selector(Process& self, const Signature& signature, void* clauses) noexcept
+      : self_(self), signature_(signature), clauses_(clauses) {}
+
+  Selection selection(Envelope* envelope) const noexcept { return {envelope, clause_}; }
+
+  Envelope* search_skipped(Extras& extras) {
+    if (Envelope* found = search(extras.urgent_skipped)) return found;
+    if (Envelope* found = search_urgent_unread(extras)) return found;
+    return search(extras.skipped);
+  }
+
+  [[gnu::always_inline]] Envelope* search_unread() {
+    if (self_.extras) {
+      if (Envelope* found = search_urgent_unread(*self_.extras)) return found;
+    }
+    return search(self_.unread, &Extras::skipped);
+  }
+
+ private:
+  enum class Verdict { skip, take, stale };
+
+  [[gnu::always_inline]] Verdict judge(Envelope& envelope) {
+    for (const Alternative& alternative : signature_.alternatives) {
+      if (alternative.type != envelope.type && !alternative.catches_all) continue;
+      if (alternative.guard != nullptr) {
+        if (envelope.role != Role::plain && is_stale(self_, envelope)) return Verdict::stale;
+        const NoWaiting no_waiting{"a guard", &self_};
+        if (!alternative.guard(clauses_, envelope)) continue;
+      }
+      clause_ = static_cast<std::size_t>(&alternative - signature_.alternatives.data());
+      return envelope.role == Role::plain || claim(self_, envelope) ? Verdict::take : Verdict::stale;
+    }
+    return Verdict::skip;
+  }
+
+  [[gnu::always_inline]] Envelope* search(EnvelopeQueue& queue, Lanes Extras::*lanes) {
+    while (Envelope* envelope = queue.front()) {
+      switch (judge(*envelope)) {
+        case Verdict::take: return queue.pop();
+        case Verdict::stale: discard(self_, EnvelopePtr{queue.pop()}); break;
+        case Verdict::skip: (self_.ensure_extras().*lanes).file_front(queue); break;
+      }
+    }
+    return nullptr;
+  }
+
+  Envelope* search_urgent_unread(Extras& extras) {
+    return extras.urgent_unread.empty() ? nullptr : search_urgent_queue(extras);
+  }
+  [[gnu::noinline]] Envelope* search_urgent_queue(Extras& extras) {
+    return search(extras.urgent_unread, &Extras::urgent_skipped);
+  }
+
+  Envelope* search(Lanes& lanes) { return lanes.may_hold(signature_) ? walk(lanes) : nullptr; }
+  [[gnu::noinline]] Envelope* walk(Lanes& lanes) {
+    Lanes::Walk walk{lanes, signature_};
+    while (Envelope* envelope = walk.next()) {
+      const Verdict verdict = judge(*envelope);
+      if (verdict == Verdict::skip) continue;
+      walk.remove();
+      if (verdict == Verdict::take) return envelope;
+      discard(self_, EnvelopePtr{envelope});
+    }
+    return nullptr;
+  }
+
+  Process& self_;
+  const Signature& signature_;
+  void* clauses_;
+  std::size_t clause_ = 0;
+};
+
+// The timeout clauses of one receive. The clock is not read for `after` until the mailbox has been found wanting.
+class Timeout {
+ public:
+  explicit Timeout(const ReceiveLimits* limits) noexcept : limits_(limits) {}
+
+  bool deadline_reached() const noexcept { return limits_ != nullptr && reached(limits_->deadline); }
+  Instant due() const noexcept { return due_; }
+
+  bool is_up() noexcept {
+    if (limits_ == nullptr) return false;
+    if (!std::exchange(started_, true)) due_ = std::min(limits_->after.deadline(), limits_->deadline);
+    return due_ == Instant{} || reached(due_);
+  }
+
+  // Whichever of the two clauses is due first.
+  Selection selection() const noexcept {
+    return {nullptr, due_ < limits_->deadline ? limits_->after_clause : limits_->deadline_clause};
+  }
+
+ private:
+  const ReceiveLimits* limits_;
+  Instant due_ = never;
+  bool started_ = false;
+};
+
+Instant next_answer_due(Process& self) noexcept {
+  return self.extras && !self.extras->awaited_answers.empty() ? time_out_answers(*self.extras) : never;
+}
+
+}  // namespace
+
+Signature::Signature(std::span<const Alternative> clauses) noexcept : alternatives(clauses) {
+  for (const Alternative& alternative : alternatives) {
+    catches_all |= alternative.catches_all;
+    if (alternative.type != nullptr) type_bits |= alternative.type->bit;
+  }
+  if (catches_all) type_bits = ~std::uint64_t{0};
+}
+
+Selection select(const Signature& signature, void* clauses, const ReceiveLimits* limits) {
+  Process& self = begin_wait("receive");
+  Timeout timeout{limits};
+  if (timeout.deadline_reached()) return timeout.selection();
+  Selector selector{self, signature, clauses};
+  if (self.extras) {
+    if (Envelope* found = selector.search_skipped(*self.extras)) return selector.selection(found);
+  }
+
+  // The inbox is emptied once more after the time is up, so a queued match wins, but only once, so a flood of
+  // other messages postpones nothing.
+  for (bool time_is_up = false;;) {
+    if (Envelope* found = selector.search_unread()) return selector.selection(found);
+    if (time_is_up) return timeout.selection();
+    time_is_up = timeout.is_up();
+    const Instant wake_at = std::min(timeout.due(), next_answer_due(self));
+
+    self.lock.lock();
+    if (time_is_up || !self.inbox.empty()) {
+      self.unread.append(self.inbox);
+      self.lock.unlock();
+    } else {
+      park(self, "receive", {.message_types = signature.type_bits, .time = wake_at});
+    }
+    attend(self);
+    if (timeout.deadline_reached()) return timeout.selection();
+  }
+}
+
+void throw_handler_returned() {
+  throw std::logic_error{"errand::receive_as: a handler that returns void must quit or throw"};
+}
+
+}  // namespace errand::detail

@@ -1,0 +1,102 @@
+#include "process/system.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <stdexcept>
+#include <string>
+
+#include "process/current.hpp"
+#include "process/describe.hpp"
+#include "process/locked.hpp"
+#include "process/signals.hpp"
+#include "support/cpu_count.hpp"
+
+namespace errand::detail {
+namespace {
+
+constexpr unsigned max_workers = 4096;
+constexpr unsigned max_spare_workers = 4096;
+
+unsigned cpus() {
+  static const unsigned count = usable_cpus();
+  return count;
+}
+
+void check_range(std::size_t value, std::size_t low, std::size_t high, const char* option) {
+  if (value >= low && value <= high) return;
+  throw std::invalid_argument{std::string{"errand: "} + option + " is " + std::to_string(value) + ", but must be from " +
+                              std::to_string(low) + " to " + std::to_string(high)};
+}
+
+Options checked(Options options) {
+  Carrier::check_platform();
+  if (options.workers == 0) options.workers = std::min(usable_cpus(), max_workers);
+  check_range(options.workers, 1, max_workers, "Options::workers");
+  check_stack_size(options.stack_size, "Options::stack_size");
+  check_range(options.max_processes, 1, slot_count, "Options::max_processes");
+  check_range(options.blocking_threads, 1, max_workers, "Options::blocking_threads");
+  return options;
+}
+
+}  // namespace
+
+void check_stack_size(std::size_t size, const char* option) {
+  check_range(size, min_stack_size, max_stack_size, option);
+}
+
+System::System(Options chosen)
+    : options(checked(std::move(chosen))),
+      log(options.log),
+      table(*this, options.max_processes, options.workers),
+      fibers_(&Worker::run_tasks),
+      blocking(options.blocking_threads),
+      scheduler(fibers_, {.workers = options.workers, .max_spares = max_spare_workers, .max_spinners = cpus() / 2}),
+      pinned(fibers_),
+      watchdog_(scheduler, [this](const char* why) {
+        log.write(LogLevel::warning, [&] {
+          return std::string{"every thread is held by a process that does not wait, and no more can start: "} + why;
+        });
+      }) {}
+
+System::~System() {
+  if (const Process* process = current_process(); process != nullptr && process->system == this) {
+    std::fputs("errand: a Runtime was destroyed by one of its own processes, which it would wait for\n", stderr);
+    std::abort();
+  }
+  become_quiet();
+  stopping_.store(true, relaxed);
+  kill_all();
+  awaited_process_ended();
+  while (!all_ended_.wait(clock_now() + stop_patience)) report_stragglers();
+}
+
+void System::await_at_shutdown(Process& process) noexcept {
+  if (!std::exchange(process.awaited_by_shutdown, true)) awaited_.fetch_add(1, relaxed);
+}
+
+void System::awaited_process_ended() noexcept {
+  if (awaited_.fetch_sub(1, acq_rel) == 1) all_ended_.ring();
+}
+
+void System::kill_all() noexcept {
+  for (const RecordChunk chunk : table.chunks()) {
+    for (Process& record : chunk) {
+      Locked process{record};
+      if (process->phase == Process::Phase::ended) continue;
+      await_at_shutdown(record);
+      doom(process, Reason::killed());
+    }
+  }
+}
+
+void System::report_stragglers() noexcept {
+  for (const RecordChunk chunk : table.chunks()) {
+    for (Process& record : chunk) {
+      const Pid pid = Locked{record}->id;
+      report_straggler(log, "the runtime", pid);
+    }
+  }
+}
+
+}  // namespace errand::detail

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <errand/runtime.hpp>
+
+#include "context/fiber_pool.hpp"
+#include "process/last_words.hpp"
+#include "process/log.hpp"
+#include "process/process_table.hpp"
+#include "scheduler/blocking_pool.hpp"
+#include "scheduler/pinned_threads.hpp"
+#include "scheduler/scheduler.hpp"
+#include "scheduler/watchdog.hpp"
+#include "support/futex.hpp"
+#include "support/visitors.hpp"
+
+namespace errand::detail {
+
+// The inside of a Runtime.
+//
+// States: running; quiet, once its last root has finished; stopping. Stopping sets the flag and then locks each record,
+// and a spawn reads the flag under its record's lock, so every process is either found or sees the flag. Either way it
+// is counted in `awaited_`, under that lock. The last decrement acquires the others and rings the bell.
+class System {
+ public:
+  explicit System(Options chosen);
+  ~System();
+
+  // Exits caused by signals are no longer logged.
+  void become_quiet() noexcept { quiet_.store(true, relaxed); }
+  bool quiet() const noexcept { return quiet_.load(relaxed); }
+  bool stopping() const noexcept { return stopping_.load(relaxed); }
+  // Needs the process's lock.
+  void await_at_shutdown(Process& process) noexcept;
+  void awaited_process_ended() noexcept;
+
+  // Destroyed in reverse: the threads end first, and the hooks outlive everyone who might call them.
+  Options options;
+  Log log;
+  struct HookCallers : Visitors {
+    ~HookCallers() { wait_until_gone(); }
+  } hook_callers;
+  ProcessTable table;
+
+ private:
+  Atomic<bool> quiet_{false};
+  Atomic<bool> stopping_{false};
+  Atomic<std::size_t> awaited_{1};  // One for the thread that stops the system.
+  Bell all_ended_;
+  LastWords last_words_;
+  FiberPool fibers_;
+
+ public:
+  BlockingPool blocking;
+  Scheduler scheduler;
+  PinnedThreads pinned;
+
+ private:
+  void kill_all() noexcept;
+  void report_stragglers() noexcept;
+
+  Watchdog watchdog_;
+};
+
+// Throws std::invalid_argument, naming `option`.
+void check_stack_size(std::size_t size, const char* option);
+
+}  // namespace errand::detail

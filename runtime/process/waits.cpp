@@ -1,0 +1,74 @@
+#include "process/waits.hpp"
+
+#include <errand/detail/exchange.hpp>
+#include <errand/process.hpp>
+#include <stdexcept>
+#include <string>
+
+#include "process/locked.hpp"
+#include "process/signals.hpp"
+
+namespace errand::detail {
+namespace {
+
+void collect_urgent_mail(Process& self) {
+  EnvelopeQueue& unread = self.ensure_extras().urgent_unread;
+  const Locked locked{self};
+  unread.append(self.ties->urgent_inbox);
+  self.clear_alert(Process::urgent_mail);
+}
+
+void sleep(const char* call, TimeLimit limit) {
+  const Instant until = limit.deadline();
+  wait_for_event(
+      begin_wait(call), call, nullptr, [] { return false; }, until);
+}
+
+}  // namespace
+
+void attend_to_alerts(Process& self) {
+  const std::uint8_t alerts = self.alerts.load(relaxed);
+  if ((alerts & Process::urgent_mail) != 0) collect_urgent_mail(self);
+  if ((alerts & Process::doomed) != 0 && is_interruptible(self)) {
+    seal_fate(self, {});
+    throw Unwind{};
+  }
+}
+
+void prepare_to_wait(Process& self, const char* call) {
+  if (self.waits_forbidden_in != nullptr) {
+    throw std::logic_error{std::string{"errand::"} + call + " waits, so it must not be called in " +
+                           self.waits_forbidden_in};
+  }
+  // A process that always has mail would otherwise never leave its worker.
+  if (Worker* worker = Worker::current(); worker->time_slice_is_over()) worker->yield(self);
+  attend(self);
+  // A wait on the way out leaves these to fail with the exit's reason.
+  if (self.unanswered != nullptr && !self.finishing && std::uncaught_exceptions() == 0) {
+    Exchange::fail_unanswered(std::exchange(self.unanswered, nullptr), CallError::no_reply, {});
+  }
+}
+
+void check_may_wait(const char* call) {
+  if (current_process() != nullptr) begin_wait(call);
+}
+
+void notify(Pid waiter, const void* event) noexcept {
+  if (Locked process{waiter}; process && process->awaited_event == event) process.wake();
+}
+
+}  // namespace errand::detail
+
+namespace errand {
+
+void yield() {
+  detail::Process& self = detail::begin_wait("yield");
+  detail::Worker::current()->yield(self);
+  detail::attend(self);
+}
+
+void sleep_for(TimeLimit duration) { detail::sleep("sleep_for", duration); }
+
+void sleep_until(TimeLimit point) { detail::sleep("sleep_until", point); }
+
+}  // namespace errand

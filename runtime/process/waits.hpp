@@ -1,0 +1,77 @@
+#pragma once
+
+// What every wait has in common: it starts with begin_wait(), checks its condition under the process's lock, parks
+// with that lock held, and calls attend() after each wake-up.
+
+#include <exception>
+
+#include "process/current.hpp"
+#include "process/process.hpp"
+
+namespace errand::detail {
+
+// For the process itself.
+inline bool is_interruptible(const Process& self) noexcept {
+  return self.shields == 0 && std::uncaught_exceptions() == 0;
+}
+
+void attend_to_alerts(Process& self);
+void prepare_to_wait(Process& self, const char* call);
+
+// Collects urgent mail, and unwinds the process if it is doomed and may be interrupted.
+inline void attend(Process& self) {
+  if (self.alerts.load(relaxed) != 0) [[unlikely]] {
+    attend_to_alerts(self);
+  }
+}
+
+// Throws if the caller is no process or may not wait here. May yield, and may unwind the process.
+inline Process& begin_wait(const char* call) {
+  const Worker* const worker = Worker::current();
+  if (worker == nullptr || worker->task() == nullptr) throw_outside_process(call);
+  auto& self = static_cast<Process&>(*worker->task());
+  if (self.alerts.load(relaxed) != 0 || self.waits_forbidden_in != nullptr || self.unanswered != nullptr ||
+      worker->time_slice_is_over()) [[unlikely]] {
+    prepare_to_wait(self, call);
+  }
+  return self;
+}
+
+struct WakeOn {
+  std::uint64_t message_types = 0;
+  const void* event = nullptr;
+  Instant time = never;
+};
+
+// Needs the lock, and releases it. Does not park if there is something to attend to.
+[[gnu::always_inline]] inline void park(Process& self, const char* call, WakeOn wake_on) noexcept {
+  if (const auto alerts = self.alerts.load(relaxed); alerts != 0) [[unlikely]] {
+    if ((alerts & Process::urgent_mail) != 0 || is_interruptible(self)) return self.lock.unlock();
+  }
+  self.wake_on = wake_on.message_types;
+  self.awaited_event = wake_on.event;
+  self.waiting_in = call;
+  Worker::current()->park(self, wake_on.time);
+}
+
+// Waits until `happened()`, which is read under the lock; whoever makes it true then calls notify(). False if `until`
+// came first.
+template <class Happened>
+bool wait_for_event(Process& self, const char* call, const void* event, Happened happened, Instant until = never) {
+  while (!happened()) {
+    if (reached(until)) return false;
+    self.lock.lock();
+    if (happened()) {
+      self.lock.unlock();
+    } else {
+      park(self, call, {.event = event, .time = until});
+    }
+    attend(self);
+  }
+  return true;
+}
+
+// Only compares the event's address, so the waiter may already have destroyed it.
+void notify(Pid waiter, const void* event) noexcept;
+
+}  // namespace errand::detail

@@ -1,0 +1,41 @@
+#include "scheduler/idle_workers.hpp"
+
+#include <utility>
+
+namespace errand::detail {
+
+void IdleWorkers::lie_down(Sleeper& sleeper) noexcept {
+  const std::lock_guard guard{mutex_};
+  sleepers_.push_back(sleeper);
+  counts_.fetch_add(one_sleeping - one_searching);
+}
+
+void IdleWorkers::get_up(Sleeper& sleeper) noexcept {
+  std::unique_lock lock{mutex_};
+  if (sleeper.is_linked()) make_searcher(sleeper);
+  const bool watched = std::exchange(watched_, false);
+  lock.unlock();
+  if (watched) watcher_bell_.ring();
+}
+
+bool IdleWorkers::watch_if_all_asleep(std::size_t workers) noexcept {
+  const std::lock_guard guard{mutex_};
+  watched_ = sleepers_.size() == workers;
+  return watched_;
+}
+
+void IdleWorkers::wake_one() noexcept {
+  std::unique_lock lock{mutex_};
+  if (!needs_searcher()) return;
+  Sleeper& sleeper = sleepers_.back();  // Its caches are the warmest.
+  make_searcher(sleeper);
+  lock.unlock();
+  sleeper.bell.ring();
+}
+
+void IdleWorkers::make_searcher(Sleeper& sleeper) noexcept {
+  sleepers_.erase(sleepers_.iterator_to(sleeper));
+  counts_.fetch_sub(one_sleeping - one_searching);
+}
+
+}  // namespace errand::detail

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <boost/intrusive/list.hpp>
+#include <cstdint>
+#include <mutex>
+
+#include "support/atomic.hpp"
+#include "support/futex.hpp"
+
+namespace errand::detail {
+
+// Who is out of work, and the protocol that lets them sleep without losing a wake-up.
+//
+// A worker is busy, searching or sleeping. Whoever queues a task calls notify(), which wakes a sleeper unless someone
+// is searching already. That is safe because of one rule: a worker that stops searching, whether to sleep or because
+// it found a task, first changes the counts and then looks at every shared queue again.
+//
+// So either that look finds the task, or the producer sees the new counts. For a run queue, its lock decides which:
+// the push and the look both take it. For the injection queue, its counter and `counts_` are sequentially consistent.
+//
+// The list of sleepers and `watched_` are under `mutex_`.
+class IdleWorkers {
+ public:
+  struct Sleeper : boost::intrusive::list_base_hook<> {
+    Bell bell;
+  };
+
+  void notify() noexcept {
+    if (needs_searcher()) wake_one();
+  }
+
+  // Busy to searching.
+  void begin_search() noexcept { counts_.fetch_add(one_searching); }
+  // Searching to busy. True for the last searcher, who must look again.
+  bool end_search() noexcept { return searching(counts_.fetch_sub(one_searching)) == 1; }
+  // Searching to sleeping. Look again, then wait for the bell.
+  void lie_down(Sleeper& sleeper) noexcept;
+  // Sleeping to searching, whether or not the bell rang.
+  void get_up(Sleeper& sleeper) noexcept;
+
+  unsigned searchers() const noexcept { return searching(counts_.load(relaxed)); }
+  bool any() const noexcept { return counts_.load(relaxed) != 0; }
+
+  // If all of `workers` sleep, returns true and will ring the watcher's bell when one gets up.
+  bool watch_if_all_asleep(std::size_t workers) noexcept;
+  Bell& watcher_bell() noexcept { return watcher_bell_; }
+
+ private:
+  static constexpr std::uint32_t one_searching = 1;
+  static constexpr std::uint32_t one_sleeping = 1U << 16;
+  static unsigned searching(std::uint32_t counts) noexcept { return counts % one_sleeping; }
+
+  bool needs_searcher() const noexcept {
+    const std::uint32_t counts = counts_.load();
+    return counts != 0 && searching(counts) == 0;
+  }
+  void wake_one() noexcept;
+  void make_searcher(Sleeper& sleeper) noexcept;
+
+  alignas(cache_line) Atomic<std::uint32_t> counts_{0};
+  std::mutex mutex_;
+  boost::intrusive::list<Sleeper> sleepers_;
+  bool watched_ = false;
+  Bell watcher_bell_;
+};
+
+}  // namespace errand::detail

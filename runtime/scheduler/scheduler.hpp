@@ -1,0 +1,88 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "scheduler/idle_workers.hpp"
+#include "scheduler/worker.hpp"
+#include "support/lockfree.hpp"
+#include "support/visitors.hpp"
+
+namespace errand::detail {
+
+// A set of workers that share tasks, and the queue through which other threads hand them more.
+//
+// States: running, then stopping, in which each worker leaves once it finds nothing to do. Workers are only ever
+// added, by one thread at a time: the releasing store of the count publishes the new element. `injected_` counts a
+// task from just before its push to just after its pop, and takes part in the sleep protocol of IdleWorkers.
+class Scheduler {
+ public:
+  struct Size {
+    unsigned workers = 1;
+    unsigned max_spares = 0;
+    unsigned max_spinners = 0;  // More would take CPUs from workers that have something to do.
+  };
+
+  Scheduler(FiberPool& fibers, Size size);
+  // Every task must have ended, or be about to without waiting.
+  ~Scheduler();
+
+  // From any thread, for a task that is alive.
+  void inject(Task& task) noexcept;
+  void stop() noexcept;
+
+  // For workers.
+  Task* take_injected() noexcept {
+    Task* const task = has_injected() ? injection_.pop() : nullptr;
+    if (task != nullptr) injected_.fetch_sub(1);
+    return task;
+  }
+  bool has_injected() const noexcept { return injected_.load() != 0; }
+  bool has_shared_work() noexcept;
+  bool has_stalled_work() const noexcept { return stalled_work_.load(relaxed); }
+  bool may_spin() const noexcept { return idle_.searchers() <= size_.max_spinners; }
+  bool stopping() const noexcept { return stopping_.load(relaxed); }
+  IdleWorkers& idle() noexcept { return idle_; }
+  unsigned worker_count() const noexcept { return worker_count_.load(acquire); }
+  Worker& worker(unsigned index) const noexcept { return *workers_[index]; }
+
+  // For the watchdog.
+  bool is_spare(const Worker& worker) const noexcept { return worker.index() >= size_.workers; }
+  // Throws at the limit, or if there is no thread to be had.
+  void start_spare();
+  void set_stalled_work(bool any) noexcept { stalled_work_.store(any, relaxed); }
+
+ private:
+  Worker& add_worker();
+  void stop_and_join() noexcept;
+
+  FiberPool& fibers_;
+  Size size_;
+  std::vector<std::unique_ptr<Worker>> workers_;
+  Atomic<unsigned> worker_count_{0};
+  Atomic<bool> stalled_work_{false};
+  Atomic<bool> stopping_{false};
+  IdleWorkers idle_;
+  alignas(cache_line) Atomic<std::size_t> injected_{0};
+  Visitors injectors_;
+  SharedQueue<Task> injection_{0};
+};
+
+inline Worker* local_worker_for(const Task& task) noexcept {
+  Worker* const worker = Worker::current();
+  return worker != nullptr && &worker->scheduler() == task.scheduler ? worker : nullptr;
+}
+
+// Makes runnable a task that the caller has unparked.
+inline void schedule(Task& task) noexcept {
+  if (Worker* worker = local_worker_for(task)) return worker->push_woken(task);
+  task.scheduler->inject(task);
+}
+
+// Makes runnable a task that has never run.
+inline void schedule_fresh(Task& task) noexcept {
+  if (Worker* worker = local_worker_for(task)) return worker->push_fresh(task);
+  task.scheduler->inject(task);
+}
+
+}  // namespace errand::detail

@@ -1,0 +1,104 @@
+#include "scheduler/watchdog.hpp"
+
+#include <pthread.h>
+
+#include <exception>
+#include <utility>
+
+namespace errand::detail {
+namespace {
+
+constexpr std::chrono::milliseconds tick_length{1};
+constexpr unsigned ticks_before_spare = 2;
+constexpr unsigned ticks_before_dismissal = 10;
+
+// Below this rate a task runs for tens of microseconds at a time, and waking a helper costs less than waiting for it.
+constexpr std::uint64_t slow_picks_per_tick = 100;
+constexpr unsigned ticks_of_eagerness = 20;
+
+}  // namespace
+
+Watchdog::Watchdog(Scheduler& scheduler, std::function<void(const char*)> complain)
+    : scheduler_(scheduler), complain_(std::move(complain)), thread_(&Watchdog::watch, this) {}
+
+Watchdog::~Watchdog() {
+  stopped_.store(true, relaxed);
+  scheduler_.idle().watcher_bell().ring();
+  thread_.join();
+}
+
+void Watchdog::watch() noexcept {
+  pthread_setname_np(pthread_self(), "errand-watchdog");
+  Bell& bell = scheduler_.idle().watcher_bell();
+  while (!stopped_.load(relaxed)) {
+    if (bell.wait(clock_now() + tick_length)) continue;
+    const unsigned threads = tick();
+    if (!has_spares_ && scheduler_.idle().watch_if_all_asleep(threads)) bell.wait();
+  }
+}
+
+unsigned Watchdog::tick() {
+  notes_.resize(scheduler_.worker_count());
+  unsigned threads = 0;
+  unsigned available = 0;
+  bool stalled_work = false;
+  has_spares_ = false;
+  for (unsigned index = 0; index < notes_.size(); ++index) {
+    Worker& worker = scheduler_.worker(index);
+    examine(worker, notes_[index]);
+    if (!worker.has_thread()) continue;
+    ++threads;
+    if (is_available(worker)) ++available;
+    has_spares_ |= scheduler_.is_spare(worker);
+    stalled_work |= notes_[index].stalled_ticks > 0 && (worker.queue().has_next() || worker.queue().has_listed());
+  }
+
+  scheduler_.set_stalled_work(stalled_work);
+  if (stalled_work) scheduler_.idle().notify();
+  if (available == 0 && (stalled_work || scheduler_.has_injected())) start_spare();
+  surplus_ticks_ = has_spares_ && available > 1 ? surplus_ticks_ + 1 : 0;
+  if (surplus_ticks_ >= ticks_before_dismissal) dismiss_spares(available - 1);
+  return threads;
+}
+
+void Watchdog::examine(Worker& worker, Notes& notes) noexcept {
+  const std::uint64_t picks = worker.picks();
+  const std::uint64_t progress = picks - std::exchange(notes.picks, picks);
+  const bool stalled = worker.busy() && progress == 0;
+  notes.stalled_ticks = stalled ? notes.stalled_ticks + 1 : 0;
+  worker.set_stalled(stalled);
+  if (stalled) worker.fire_timeouts(clock_now());
+
+  if (progress < slow_picks_per_tick && worker.queue().has_next()) {
+    notes.eager_ticks = ticks_of_eagerness;
+  } else if (notes.eager_ticks > 0) {
+    --notes.eager_ticks;
+  }
+  worker.set_eager(notes.eager_ticks > 0);
+  worker.end_time_slice();
+}
+
+bool Watchdog::is_available(const Worker& worker) const noexcept {
+  return worker.on_duty() && notes_[worker.index()].stalled_ticks < ticks_before_spare;
+}
+
+void Watchdog::start_spare() {
+  try {
+    scheduler_.start_spare();
+    has_spares_ = true;
+    complained_ = false;
+  } catch (const std::exception& error) {
+    if (!std::exchange(complained_, true)) complain_(error.what());
+  }
+}
+
+void Watchdog::dismiss_spares(unsigned surplus) noexcept {
+  for (unsigned index = 0; index < notes_.size() && surplus > 0; ++index) {
+    Worker& worker = scheduler_.worker(index);
+    if (!scheduler_.is_spare(worker) || !is_available(worker)) continue;
+    worker.dismiss();
+    --surplus;
+  }
+}
+
+}  // namespace errand::detail

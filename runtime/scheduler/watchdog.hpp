@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <thread>
+#include <vector>
+
+#include "scheduler/scheduler.hpp"
+
+namespace errand::detail {
+
+// A thread that keeps one task from holding up the others. Every millisecond it ends each worker's time slice. A
+// worker that has picked no task since the last tick is stalled: the watchdog rings its alarms and has the others take
+// its tasks, and if there are no others it starts a spare, which it dismisses once the stall is over.
+//
+// States: ticking; dozing, while every worker sleeps; stopped. The notes belong to its thread, and it deals with
+// workers only through their advisory atomics and their locks. The bell publishes `stopped_`.
+class Watchdog {
+ public:
+  // `complain` is told, once per spell, why no spare could be started.
+  Watchdog(Scheduler& scheduler, std::function<void(const char*)> complain);
+  ~Watchdog();
+
+ private:
+  struct Notes {
+    std::uint64_t picks = 0;
+    unsigned stalled_ticks = 0;
+    unsigned eager_ticks = 0;
+  };
+
+  void watch() noexcept;
+  // Returns how many workers have threads.
+  unsigned tick();
+  void examine(Worker& worker, Notes& notes) noexcept;
+  bool is_available(const Worker& worker) const noexcept;
+  void start_spare();
+  void dismiss_spares(unsigned surplus) noexcept;
+
+  Scheduler& scheduler_;
+  std::function<void(const char*)> complain_;
+  std::vector<Notes> notes_;
+  unsigned surplus_ticks_ = 0;
+  bool complained_ = false;
+  bool has_spares_ = false;
+  Atomic<bool> stopped_{false};
+  std::thread thread_;
+};
+
+}  // namespace errand::detail

@@ -1,0 +1,165 @@
+#include "scheduler/worker.hpp"
+
+#include <pthread.h>
+
+#include <array>
+#include <cfenv>
+#include <exception>
+
+#include "context/signal_stack.hpp"
+#include "scheduler/scheduler.hpp"
+
+namespace errand::detail {
+namespace {
+
+constexpr std::uint64_t picks_per_turn = 64;
+constexpr std::uint64_t picks_per_promotion = 2048;
+constexpr int injected_per_turn = 32;
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local Worker* this_worker = nullptr;
+
+}  // namespace
+
+// Opaque even to link-time optimisation, or the thread's address would be kept across a switch.
+[[gnu::noinline]] Worker* Worker::current() noexcept {
+  asm volatile("");
+  return this_worker;
+}
+
+Worker::Worker(Scheduler& scheduler, FiberPool& fibers, unsigned index)
+    : scheduler_(scheduler), fibers_(fibers), index_(index), last_victim_(index) {}
+
+Worker::~Worker() { join(); }
+
+void Worker::start() {
+  join();
+  duty_.store(Duty::on, relaxed);
+  try {
+    thread_ = std::thread{&Worker::work, this};
+  } catch (...) {
+    duty_.store(Duty::off, relaxed);
+    throw;
+  }
+}
+
+void Worker::join() noexcept {
+  if (thread_.joinable()) thread_.join();
+}
+
+void Worker::dismiss() noexcept {
+  Duty expected = Duty::on;
+  if (duty_.compare_exchange_strong(expected, Duty::dismissed, relaxed)) ring();
+}
+
+void Worker::push_fresh(Task& task) noexcept {
+  if (offer_next(task)) return;
+  queue_.push_fresh(task);
+  call_for_help();
+}
+
+void Worker::list_woken(Task& task) noexcept {
+  queue_.push_woken(task);
+  call_for_help();
+}
+
+void Worker::call_for_help() noexcept { scheduler_.idle().notify(); }
+
+void Worker::yield(Task& task) noexcept {
+  task.fiber = &running_fiber();
+  yielded_ = &task;
+  switch_to(context_for(nullptr));
+}
+
+void Worker::fire_timeouts(Instant now) noexcept {
+  while (Task* task = timeouts_.fire_one(now)) schedule(*task);
+}
+
+void Worker::run_tasks(Carrier& carrier) {
+  Worker* worker = &land(carrier);
+  Fiber& fiber = worker->running_fiber();
+  for (;;) {
+    // The rounding mode travels with the fiber, and must not pass from one task to the next.
+    if (std::fegetround() != FE_TONEAREST) std::fesetround(FE_TONEAREST);
+    worker->task_->run();
+    worker = current();
+    Task* const next = worker->pick();
+    if (next != nullptr && next->fiber == nullptr && next->stack_class == fiber.stack_class) {
+      worker->task_ = next;
+      continue;
+    }
+    Context& context = worker->context_for(next);
+    worker->fibers_.put(fiber);
+    worker = &worker->switch_to(context);
+  }
+}
+
+void Worker::work() noexcept {
+  pthread_setname_np(pthread_self(), "errand-worker");
+  std::array<std::byte, SignalStack::size> signal_memory;
+  const SignalStack signal_stack{signal_memory};
+  adopt_thread();
+  this_worker = this;
+  busy_.store(true, relaxed);
+  while (Task* task = next_task()) {
+    while (task != nullptr) task = enter(*task);
+  }
+  this_worker = nullptr;
+  hand_over_everything();
+  busy_.store(false, relaxed);
+  duty_.store(Duty::off, relaxed);
+}
+
+// Returns when some task comes home, with the task that it picked but could not start, if any.
+Task* Worker::enter(Task& task) noexcept {
+  try {
+    if (task.fiber == nullptr) task.fiber = &fibers_.take(task.stack_class);
+  } catch (const std::exception& error) {
+    task_ = &task;
+    task.fail_to_run(error.what());
+    task_ = nullptr;
+    return nullptr;
+  }
+  switch_to(context_for(&task));
+  return std::exchange(task_, nullptr);
+}
+
+Task* Worker::next_task() noexcept {
+  begin_turn();
+  if (!on_duty()) return nullptr;
+  Task* const task = queue_.pop();
+  if (task == nullptr) return wait_for_work();
+  if (queue_.has_listed()) call_for_help();
+  return task;
+}
+
+void Worker::begin_turn() noexcept {
+  const std::uint64_t count = picks() + 1;
+  picks_.store(count, relaxed);
+  if (time_slice_is_over() || count - promoted_at_ >= picks_per_promotion) {
+    promoted_at_ = count;
+    queue_.promote_oldest_fresh();
+  }
+  turn_ends_at_.store(count + picks_per_turn, relaxed);
+  queue_.demote_next();
+  gather_due_work();
+  relieve_stalled_workers();
+  if (yielded_ != nullptr) queue_.push_woken(*std::exchange(yielded_, nullptr));
+}
+
+void Worker::gather_due_work() noexcept {
+  if (timeouts_.earliest() != never) fire_timeouts(clock_now());
+  for (int taken = 0; taken < injected_per_turn; ++taken) {
+    Task* const task = scheduler_.take_injected();
+    if (task == nullptr) break;
+    push_woken(*task);
+  }
+}
+
+// Tasks woken before their time park again, and so move their alarms to another worker.
+void Worker::hand_over_everything() noexcept {
+  while (Task* task = queue_.pop()) scheduler_.inject(*task);
+  fire_timeouts(never);
+  fibers_.flush();
+}
+
+}  // namespace errand::detail

@@ -1,0 +1,164 @@
+#pragma once
+
+#include <cstdint>
+#include <thread>
+#include <utility>
+
+#include "context/context.hpp"
+#include "context/fiber_pool.hpp"
+#include "scheduler/idle_workers.hpp"
+#include "scheduler/run_queue.hpp"
+#include "scheduler/task.hpp"
+#include "scheduler/timeouts.hpp"
+
+namespace errand::detail {
+
+// A thread that runs tasks.
+//
+// A task that parks picks its successor and switches straight to it. The worker's own context, "home", runs only
+// between turns of a few dozen tasks, or when there is something slow to do: ring alarms, take injected tasks, get a
+// stack, steal, sleep.
+//
+// Plain members belong to the worker's thread. The atomics are advice exchanged with thieves and the watchdog: they
+// publish no other data and a stale value only delays, so they are relaxed.
+class Worker : private Carrier {
+ public:
+  Worker(Scheduler& scheduler, FiberPool& fibers, unsigned index);
+  ~Worker();
+
+  // The calling thread's worker, or null. A wait may change the thread, so ask again after one.
+  static Worker* current() noexcept;
+  // The entry point of every fiber.
+  [[noreturn]] static void run_tasks(Carrier& carrier);
+
+  // For the worker's own thread.
+
+  Scheduler& scheduler() const noexcept { return scheduler_; }
+  unsigned index() const noexcept { return index_; }
+  Task* task() const noexcept { return task_; }
+  // The task is about to be recycled or to run elsewhere, though its run() has yet to return.
+  void forget_task() noexcept { task_ = nullptr; }
+  const Fiber* fiber() noexcept { return &running() == &home() ? nullptr : &running_fiber(); }
+
+  void push_woken(Task& task) noexcept {
+    if (!offer_next(task)) list_woken(task);
+  }
+  void push_fresh(Task& task) noexcept;
+
+  // Suspends the running task, whose lock the caller holds and gives up, until it is woken or `until` comes.
+  void park(Task& task, Instant until) noexcept {
+    mark_parked(task, until);
+    task.fiber = &running_fiber();
+    lock_to_release_ = &task.lock;
+    switch_to(next_context());
+  }
+  // Suspends the running task and puts it at the back of the queue.
+  void yield(Task& task) noexcept;
+  // Whether a task that could carry on should yield instead.
+  bool time_slice_is_over() const noexcept { return turn_ends_at_.load(relaxed) == 0; }
+
+  // For the scheduler and its watchdog.
+
+  void start();
+  void join() noexcept;
+  void ring() noexcept { sleeper_.bell.ring(); }
+  // Asks a spare worker to hand on its tasks and end its thread.
+  void dismiss() noexcept;
+  bool on_duty() const noexcept { return duty_.load(relaxed) == Duty::on; }
+  bool has_thread() const noexcept { return duty_.load(relaxed) != Duty::off; }
+
+  void end_time_slice() noexcept { turn_ends_at_.store(0, relaxed); }
+  std::uint64_t picks() const noexcept { return picks_.load(relaxed); }
+  bool busy() const noexcept { return busy_.load(relaxed); }
+  // Other workers take over the tasks of a stalled one, even if they have their own.
+  void set_stalled(bool stalled) noexcept { stalled_.store(stalled, relaxed); }
+  // An eager worker calls for help even for the task in its slot.
+  void set_eager(bool eager) noexcept { eager_.store(eager, relaxed); }
+  RunQueue& queue() noexcept { return queue_; }
+  void fire_timeouts(Instant now) noexcept;
+
+ private:
+  enum class Duty : std::uint8_t { off, on, dismissed };
+
+  bool offer_next(Task& task) noexcept {
+    if (!queue_.offer_next(task)) return false;
+    if (eager_.load(relaxed)) [[unlikely]] {
+      call_for_help();
+    }
+    return true;
+  }
+  void list_woken(Task& task) noexcept;
+  void call_for_help() noexcept;
+
+  void mark_parked(Task& task, Instant until) noexcept {
+    timeouts_.ring_by(task, until);
+    task.parked = true;
+  }
+  Fiber& running_fiber() const noexcept { return static_cast<Fiber&>(running()); }
+
+  // Null at the end of a turn, too.
+  Task* pick() noexcept {
+    const std::uint64_t count = picks() + 1;
+    picks_.store(count, relaxed);
+    return count < turn_ends_at_.load(relaxed) ? queue_.pop() : nullptr;
+  }
+  Context& next_context() noexcept { return context_for(pick()); }
+  // Home, if there is no task or no fiber at hand for it.
+  Context& context_for(Task* task) noexcept {
+    incoming_ = task;
+    if (task == nullptr) return home();
+    Fiber* const fiber = task->fiber != nullptr ? std::exchange(task->fiber, nullptr)
+                                                : fibers_.take_cached(task->stack_class);
+    return fiber != nullptr ? *fiber : home();
+  }
+  Worker& switch_to(Context& next) noexcept { return land(Carrier::switch_to(next)); }
+  static Worker& land(Carrier& carrier) noexcept {
+    auto& worker = static_cast<Worker&>(carrier);
+    if (worker.lock_to_release_ != nullptr) std::exchange(worker.lock_to_release_, nullptr)->unlock();
+    worker.task_ = worker.incoming_;
+    return worker;
+  }
+
+  // At home: worker.cpp.
+  void work() noexcept;
+  Task* enter(Task& task) noexcept;
+  Task* next_task() noexcept;
+  void begin_turn() noexcept;
+  void gather_due_work() noexcept;
+  void hand_over_everything() noexcept;
+
+  // Out of work: search.cpp.
+  Task* wait_for_work() noexcept;
+  Task* search() noexcept;
+  bool steal() noexcept;
+  void relieve_stalled_workers() noexcept;
+  bool should_leave() const noexcept;
+
+  Scheduler& scheduler_;
+  Task* task_ = nullptr;
+  Task* incoming_ = nullptr;
+  SpinLock* lock_to_release_ = nullptr;
+  Atomic<std::uint64_t> picks_{0};
+  Atomic<std::uint64_t> turn_ends_at_{0};
+  Atomic<bool> eager_{false};
+  RunQueue queue_;
+  Timeouts timeouts_;
+  FiberCache fibers_;
+
+  Task* yielded_ = nullptr;
+  std::uint64_t promoted_at_ = 0;
+  unsigned index_;
+  unsigned last_victim_;
+  struct Sighting {
+    const Worker* worker = nullptr;
+    std::uint64_t picks = 0;
+  } slot_seen_full_;
+
+  Atomic<bool> busy_{false};
+  Atomic<bool> stalled_{false};
+  Atomic<Duty> duty_{Duty::off};
+  IdleWorkers::Sleeper sleeper_;
+  std::thread thread_;
+};
+
+}  // namespace errand::detail

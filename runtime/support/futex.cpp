@@ -1,0 +1,23 @@
+#include "support/futex.hpp"
+
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+namespace errand::detail {
+
+bool futex_wait(Atomic<std::uint32_t>& word, std::uint32_t expected, Instant until) noexcept {
+  // The bitset form takes an absolute time on CLOCK_MONOTONIC, which is steady_clock.
+  const auto since_epoch = until.time_since_epoch();
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(since_epoch);
+  const timespec limit{.tv_sec = seconds.count(), .tv_nsec = (since_epoch - seconds).count()};
+  const long result = syscall(SYS_futex, &word, FUTEX_WAIT_BITSET_PRIVATE, expected, until == never ? nullptr : &limit,
+                              nullptr, FUTEX_BITSET_MATCH_ANY);
+  return result == 0 || errno != ETIMEDOUT;
+}
+
+void futex_wake(Atomic<std::uint32_t>& word) noexcept { syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, 1); }
+
+}  // namespace errand::detail

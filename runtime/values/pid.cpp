@@ -1,0 +1,31 @@
+#include <errand/pid.hpp>
+#include <ostream>
+
+#include "support/atomic.hpp"
+#include "values/pid_layout.hpp"
+
+namespace errand {
+
+// Each thread draws from a range of its own. Never inlined, so the range is always the current thread's.
+[[gnu::noinline]] Ref make_ref() noexcept {
+  constexpr std::uint64_t range = 4096;
+  static constinit detail::Atomic<std::uint64_t> next_range{0};
+  static constinit thread_local std::uint64_t last = 0;
+  if (last % range == 0) last = next_range.fetch_add(range, detail::relaxed);
+  Ref ref;
+  ref.bits_ = ++last;
+  return ref;
+}
+
+std::string to_string(Pid pid) {
+  return '<' + std::to_string(detail::node_of(pid)) + '.' + std::to_string(detail::slot_of(pid)) + '.' +
+         std::to_string(detail::generation_of(pid)) + '>';
+}
+
+std::string to_string(Ref ref) { return "#Ref<" + std::to_string(ref.bits()) + '>'; }
+
+std::ostream& operator<<(std::ostream& out, Pid pid) { return out << to_string(pid); }
+
+std::ostream& operator<<(std::ostream& out, Ref ref) { return out << to_string(ref); }
+
+}  // namespace errand

@@ -1,0 +1,75 @@
+#include <cxxabi.h>
+
+#include <array>
+#include <boost/core/demangle.hpp>
+#include <errand/reason.hpp>
+#include <ostream>
+#include <typeinfo>
+#include <utility>
+
+namespace errand {
+namespace {
+
+const std::string& name_of(Reason::Kind kind) {
+  // Never destroyed: a static Runtime may stop its processes while the program exits.
+  static const auto* const names = new std::array<std::string, 5>{"normal", "shutdown", "killed", "noproc", "error"};
+  return (*names)[static_cast<std::size_t>(kind)];
+}
+
+}  // namespace
+
+struct Reason::Details {
+  std::string text;
+  std::exception_ptr exception{};
+  const std::type_info* exception_type = nullptr;
+};
+
+Reason Reason::shutdown(std::string why) {
+  return Reason{Kind::shutdown, std::make_shared<Details>(Details{.text = std::move(why)})};
+}
+
+Reason Reason::error(std::string what) {
+  return Reason{Kind::error, std::make_shared<Details>(Details{.text = std::move(what)})};
+}
+
+Reason Reason::error(std::exception_ptr exception) {
+  if (!exception) return Reason{Kind::error};
+  try {
+    std::rethrow_exception(std::move(exception));
+  } catch (const std::exception& caught) {
+    return detail::current_error(&caught);
+  } catch (...) {
+    return detail::current_error(nullptr);
+  }
+}
+
+Reason detail::current_error(const std::exception* caught) {
+  const std::type_info* const type = abi::__cxa_current_exception_type();
+  std::string text = caught != nullptr ? caught->what() : "not a std::exception";
+  return Reason{Reason::Kind::error,
+                std::make_shared<Reason::Details>(Reason::Details{std::move(text), std::current_exception(), type})};
+}
+
+const std::string& Reason::what() const noexcept { return details_ ? details_->text : name_of(kind_); }
+
+std::exception_ptr Reason::exception() const noexcept { return details_ ? details_->exception : nullptr; }
+
+bool Reason::operator==(const Reason& other) const noexcept {
+  return kind_ == other.kind_ && (kind_ != Kind::error || what() == other.what());
+}
+
+std::string to_string(const Reason& reason) {
+  std::string text = name_of(reason.kind());
+  if (!reason.details_) return text;
+  if (const std::type_info* type = reason.details_->exception_type) text += ": " + boost::core::demangle(type->name());
+  return text + ": " + reason.what();
+}
+
+std::ostream& operator<<(std::ostream& out, const Reason& reason) { return out << to_string(reason); }
+
+std::ostream& operator<<(std::ostream& out, Reason::Kind kind) { return out << name_of(kind); }
+
+ExitError::ExitError(Reason reason)
+    : std::runtime_error("process exited: " + to_string(reason)), reason_(std::move(reason)) {}
+
+}  // namespace errand

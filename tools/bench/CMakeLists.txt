@@ -1,0 +1,44 @@
+add_executable(bench bench.cpp contestants.cpp)
+target_link_libraries(bench PRIVATE tool_support)
+
+add_executable(bench_errand workloads.cpp)
+target_link_libraries(bench_errand PRIVATE errand::errand tool_support)
+add_dependencies(bench bench_errand)
+
+# Each peer that is installed gets a program beside bench. The rest are left out.
+set(bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+set(peers ${CMAKE_CURRENT_SOURCE_DIR}/peers)
+set(erl "")
+
+find_program(ERLC erlc)
+if(ERLC)
+  cmake_path(REPLACE_FILENAME ERLC erl OUTPUT_VARIABLE erl)
+  add_custom_command(OUTPUT ${bin}/peer_erlang.beam DEPENDS ${peers}/peer_erlang.erl VERBATIM
+                     COMMAND ${ERLC} -o ${bin} ${peers}/peer_erlang.erl)
+  add_custom_target(build_peer_erlang DEPENDS ${bin}/peer_erlang.beam)
+  add_dependencies(bench build_peer_erlang)
+endif()
+target_compile_definitions(bench PRIVATE ERL_PROGRAM="${erl}")
+
+find_program(GO go)
+if(GO)
+  add_custom_command(OUTPUT ${bin}/peer_go DEPENDS ${peers}/peer_go.go VERBATIM
+                     COMMAND ${GO} build -o ${bin}/peer_go ${peers}/peer_go.go)
+  add_custom_target(build_peer_go DEPENDS ${bin}/peer_go)
+  add_dependencies(bench build_peer_go)
+endif()
+
+find_package(CAF 1.1 CONFIG QUIET COMPONENTS core)
+if(CAF_FOUND)
+  add_executable(peer_caf peers/peer_caf.cpp)
+  target_link_libraries(peer_caf PRIVATE CAF::core)
+  add_dependencies(bench peer_caf)
+endif()
+
+find_package(sobjectizer 5.8 CONFIG QUIET)
+if(sobjectizer_FOUND)
+  add_executable(peer_sobjectizer peers/peer_sobjectizer.cpp)
+  target_link_libraries(peer_sobjectizer PRIVATE
+    $<IF:$<TARGET_EXISTS:sobjectizer::StaticLib>,sobjectizer::StaticLib,sobjectizer::SharedLib>)
+  add_dependencies(bench peer_sobjectizer)
+endif()

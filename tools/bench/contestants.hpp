@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace bench {
+
+struct Trial {
+  std::string workload;
+  long size;
+  int workers;
+};
+
+struct Measurement {
+  double milliseconds = 0;
+  long checksum = 0;
+  double bytes = 0;  // What the program says that it used, or else its peak resident memory.
+};
+
+// A program that runs one workload, prints "workload milliseconds checksum [bytes]", and exits with 3 if it lacks it.
+struct Contestant {
+  std::string name;
+  std::vector<std::string> (*command)(const Trial&);
+
+  // Nothing if it lacks the workload. Throws if it fails.
+  std::optional<Measurement> run(const Trial& trial) const;
+};
+
+// errand, then each peer that was found when this tool was built.
+std::vector<Contestant> installed_contestants();
+
+}  // namespace bench

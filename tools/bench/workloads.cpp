@@ -1,0 +1,221 @@
+// The workloads of docs/performance.md on errand: bench_errand WORKLOAD SIZE WORKERS
+
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <errand/errand.hpp>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "common/process_status.hpp"
+
+namespace {
+
+using namespace errand;
+using namespace std::chrono_literals;
+
+struct Ping {
+  Pid from;
+  long value;
+};
+struct Pong {
+  long value;
+};
+struct Done {
+  long value;
+};
+
+long gather(long count) {
+  long sum = 0;
+  while (count-- > 0) sum += receive<Done>().value;
+  return sum;
+}
+
+long next_random(long seed) { return seed * 48271 % 2147483647; }
+
+long pingpong(long rounds) {
+  const Pid ponger = spawn([] {
+    for (;;) receive([](Ping ping) { send(ping.from, Pong{ping.value + 1}); });
+  });
+  long value = 0;
+  while (rounds-- > 0) {
+    send(ponger, Ping{self(), value});
+    value = receive<Pong>().value;
+  }
+  return value;
+}
+
+long backlog(long rounds) {
+  struct Noise {
+    long value;
+  };
+  for (long index = 0; index < rounds; ++index) send(self(), Noise{index});
+  return pingpong(rounds);
+}
+
+struct Next {
+  using reply_type = long;
+};
+
+long calls(long count) {
+  const Pid counter = spawn([] {
+    for (long value = 0;;) receive([&](Call<Next> next) { next.reply(++value); });
+  });
+  long value = 0;
+  while (count-- > 0) value = call(counter, Next{}, 5s);
+  return value;
+}
+
+long ring(long hops) {
+  struct Token {
+    long left;
+    long hops;
+  };
+  const auto pass_on = [root = self()](Pid next) {
+    for (;;) {
+      const auto token = receive<Token>();
+      token.left == 0 ? send(root, Done{token.hops}) : send(next, Token{token.left - 1, token.hops + 1});
+    }
+  };
+  const Pid first = spawn([=] { pass_on(receive<Pid>()); });
+  Pid last = first;
+  for (int index = 1; index < 1000; ++index) last = spawn(pass_on, last);
+  send(first, last);
+  send(first, Token{hops, 0});
+  return gather(1);
+}
+
+long fanin(long messages) {
+  for (int sender = 0; sender < 100; ++sender) {
+    spawn([sink = self(), count = messages / 100] {
+      for (long index = 0; index < count; ++index) send(sink, Done{1});
+    });
+  }
+  return gather(messages);
+}
+
+void chatter(long seed, long pings) {
+  const auto everyone = receive<std::vector<Pid>>();
+  const auto ping_one = [&] {
+    seed = next_random(seed + 1);
+    send(everyone[static_cast<std::size_t>(seed) % 120], Ping{self(), 0});
+  };
+  ping_one();
+  for (long pongs = 0;;) {
+    receive([](Ping ping) { send(ping.from, Pong{}); },
+            [&](Pong) { ++pongs == pings ? void(send(parent(), Done{pongs})) : ping_one(); });
+  }
+}
+
+long big(long pings) {
+  std::vector<Pid> everyone;
+  for (long seed = 0; seed < 120; ++seed) everyone.push_back(spawn(chatter, seed, pings / 120));
+  for (const Pid pid : everyone) send(pid, everyone);
+  return gather(120);
+}
+
+void branch(long number, long size) {
+  if (size > 1) {
+    for (long index = 0; index < 10; ++index) spawn(branch, number + index * size / 10, size / 10);
+    number = gather(10);
+  }
+  send(parent(), Done{number});
+}
+
+long skynet(long leaves) {
+  spawn(branch, 0L, leaves);
+  return gather(1);
+}
+
+struct Transfer {
+  Pid to;
+};
+struct Credit {
+  using reply_type = void;
+};
+
+void account() {
+  for (;;) {
+    receive(
+        [](Transfer transfer) {
+          call(transfer.to, Credit{}, std::chrono::hours::max());
+          send(parent(), Done{1});
+        },
+        [](Call<Credit> credit) { credit.reply(); });
+  }
+}
+
+long bank(long transfers) {
+  std::vector<Pid> accounts(1000);
+  for (Pid& pid : accounts) pid = spawn(account);
+  for (long index = 0, seed = 1; index < transfers; ++index) {
+    const long draw = next_random(seed);
+    seed = next_random(draw);
+    const long from = draw % 999;
+    const long to = from + 1 + seed % (999 - from);
+    send(accounts[static_cast<std::size_t>(from)], Transfer{accounts[static_cast<std::size_t>(to)]});
+  }
+  return gather(transfers);
+}
+
+void compute_for(std::chrono::microseconds time) {
+  for (const auto end = now() + time; now() < end;) {
+  }
+}
+
+long parallel(long jobs) {
+  constexpr long crew = 64;
+  for (long index = 0; index < crew; ++index) {
+    const Pid worker = spawn([] {
+      for (;;) {
+        receive<Ping>();
+        compute_for(10us);
+        send(parent(), self());
+      }
+    });
+    send(worker, Ping{});
+  }
+  long done = 0;
+  for (; done < jobs; ++done) {
+    const Pid worker = receive<Pid>();
+    if (done + crew < jobs) send(worker, Ping{});
+  }
+  return done;
+}
+
+long parked(long processes) {
+  long sum = 0;
+  for (long batch = 0; batch < processes / 1000; ++batch) {
+    for (int index = 0; index < 1000; ++index) {
+      spawn([] {
+        send(parent(), Done{1});
+        receive<Ping>();
+      });
+    }
+    sum += gather(1000);
+  }
+  return sum;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const std::map<std::string, long (*)(long)> workloads{
+      {"pingpong", pingpong}, {"call", calls}, {"ring", ring},       {"fanin", fanin},       {"big", big},
+      {"skynet", skynet},     {"bank", bank},  {"backlog", backlog}, {"parallel", parallel}, {"parked", parked},
+  };
+  if (argc != 4 || !workloads.contains(argv[1])) return 3;
+  run({.workers = static_cast<unsigned>(std::stoul(argv[3]))}, [&] {
+    const auto start = now();
+    const long checksum = workloads.at(argv[1])(std::stol(argv[2]));
+    const std::chrono::duration<double, std::milli> took = now() - start;
+    std::printf("%s %.3f %ld %ld\n", argv[1], took.count(), checksum, tools::memory_in_use());
+    std::fflush(stdout);
+    std::_Exit(0);  // Like the peers, it does not wait for what is left to be torn down.
+  });
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}
