@@ -35,8 +35,8 @@ if(CAF_FOUND)
   add_dependencies(bench peer_caf)
 endif()
 
-find_package(sobjectizer 5.8 CONFIG QUIET)
-if(sobjectizer_FOUND)
+find_package(sobjectizer CONFIG QUIET)  # It accepts only an exact version.
+if(sobjectizer_VERSION VERSION_GREATER_EQUAL 5.8)
   add_executable(peer_sobjectizer peers/peer_sobjectizer.cpp)
   target_link_libraries(peer_sobjectizer PRIVATE
     $<IF:$<TARGET_EXISTS:sobjectizer::StaticLib>,sobjectizer::StaticLib,sobjectizer::SharedLib>)

@@ -1,0 +1,105 @@
+// Small blocks for messages, calls and process bodies. Each thread keeps up to two batches of each size, which only it
+// touches; a block may be freed by any thread, and joins that thread's cache.
+
+#include <array>
+#include <errand/detail/pooled.hpp>
+#include <mutex>
+#include <utility>
+
+#include "memory/block_store.hpp"
+#include "support/sanitizers.hpp"
+
+namespace errand::detail {
+namespace {
+
+constexpr std::size_t granule = 16;
+constexpr std::size_t size_classes = 32;
+constexpr std::size_t class_of(std::size_t size) { return (size - 1) / granule; }
+
+// AddressSanitizer can check only blocks that it hands out itself.
+constexpr bool is_pooled(std::size_t size) { return !ERRAND_ASAN && class_of(size) < size_classes; }
+
+struct Shelf {
+  FreeBlock* loose = nullptr;
+  FreeBlock* batch = nullptr;  // Full, or null. It saves a thread at the boundary from visiting the store every time.
+  unsigned room = 0;           // For more loose blocks. Zero, with none loose, until the shelf is first used.
+};
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local std::array<Shelf, size_classes> shelves{};
+constinit thread_local bool thread_is_ending = false;
+
+BlockStore& store(std::size_t size_class) {
+  // Never destroyed: threads may free blocks while the program exits.
+  static constinit std::array<BlockStore*, size_classes> stores{};
+  static constinit std::array<std::once_flag, size_classes> created{};
+  std::call_once(created[size_class], [&] { stores[size_class] = new BlockStore{(size_class + 1) * granule}; });
+  return *stores[size_class];
+}
+
+struct ShelfCloser {
+  ~ShelfCloser() {
+    thread_is_ending = true;
+    for (std::size_t size_class = 0; size_class < size_classes; ++size_class) {
+      const Shelf shelf = std::exchange(shelves[size_class], {});
+      for (FreeBlock* chain : {shelf.loose, shelf.batch}) {
+        if (chain != nullptr) store(size_class).give_back(chain);
+      }
+    }
+  }
+};
+
+// False in the destructors of thread-locals that outlive the cache.
+bool open_shelves() noexcept {
+  if (thread_is_ending) return false;
+  static thread_local const ShelfCloser closer;
+  return true;
+}
+
+void* take_loose(Shelf& shelf) noexcept {
+  ++shelf.room;
+  return std::exchange(shelf.loose, shelf.loose->next);
+}
+
+void put_loose(Shelf& shelf, void* block) noexcept {
+  --shelf.room;
+  shelf.loose = new (block) FreeBlock{shelf.loose};
+}
+
+[[gnu::noinline]] void* restock_and_take(std::size_t size_class) {
+  Shelf& shelf = shelves[size_class];
+  FreeBlock* const batch = shelf.batch != nullptr ? std::exchange(shelf.batch, nullptr) : store(size_class).take_batch();
+  if (!open_shelves()) {
+    store(size_class).give_back(batch->next);
+    return batch;
+  }
+  shelf.loose = batch;
+  shelf.room = 0;
+  return take_loose(shelf);
+}
+
+[[gnu::noinline]] void make_room_and_put(void* block, std::size_t size_class) noexcept {
+  BlockStore& blocks = store(size_class);
+  if (!open_shelves()) return blocks.give_back(new (block) FreeBlock{nullptr});
+  Shelf& shelf = shelves[size_class];
+  if (FreeBlock* older = std::exchange(shelf.batch, std::exchange(shelf.loose, nullptr))) blocks.give_back_batch(older);
+  shelf.room = blocks.batch_size();
+  put_loose(shelf, block);
+}
+
+}  // namespace
+
+// Never inlined: a caller that waits may resume on another thread, and must not keep this one's shelves.
+[[gnu::noinline]] void* allocate_block(std::size_t size) {
+  if (!is_pooled(size)) return ::operator new(size);
+  Shelf& shelf = shelves[class_of(size)];
+  return shelf.loose != nullptr ? take_loose(shelf) : restock_and_take(class_of(size));
+}
+
+[[gnu::noinline]] void free_block(void* block, std::size_t size) noexcept {
+  if (!is_pooled(size)) return ::operator delete(block);
+  Shelf& shelf = shelves[class_of(size)];
+  if (shelf.room == 0) return make_room_and_put(block, class_of(size));
+  put_loose(shelf, block);
+}
+
+}  // namespace errand::detail

@@ -1,0 +1,88 @@
+// A slab is unused (the rest of the newest region), taken, warm (free, with its pages) or cold (free, without them).
+// The books are under one mutex.
+
+#include "memory/pages.hpp"
+
+#include <sys/mman.h>
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <new>
+#include <span>
+#include <vector>
+
+namespace errand::detail {
+namespace {
+
+constexpr std::size_t region_size = std::size_t{16} << 20;
+constexpr std::size_t slabs_per_region = region_size / slab_size;
+constexpr std::size_t max_warm_slabs = (std::size_t{8} << 20) / slab_size;
+
+void* region_of(void* slab) {
+  return static_cast<std::byte*>(slab) - reinterpret_cast<std::uintptr_t>(slab) % region_size;
+}
+
+class Pages {
+ public:
+  Pages() { warm_.reserve(max_warm_slabs); }
+
+  void* take() {
+    const std::lock_guard guard{mutex_};
+    if (std::vector<void*>& free = warm_.empty() ? cold_ : warm_; !free.empty()) {
+      void* const slab = free.back();
+      free.pop_back();
+      return slab;
+    }
+    if (unused_.empty()) map_region();
+    void* const slab = unused_.data();
+    unused_ = unused_.subspan(slab_size);
+    return slab;
+  }
+
+  void give_back(void* slab) noexcept {
+    std::unique_lock lock{mutex_};
+    if (warm_.size() < max_warm_slabs) return warm_.push_back(slab);
+    lock.unlock();
+    madvise(region_of(slab), region_size, MADV_NOHUGEPAGE);  // Or the kernel would fill the hole again.
+    madvise(slab, slab_size, MADV_DONTNEED);
+    lock.lock();
+    cold_.push_back(slab);
+  }
+
+ private:
+  void map_region() {
+    const std::size_t slabs = (regions_ + 1) * slabs_per_region;
+    if (cold_.capacity() < slabs) cold_.reserve(2 * slabs);  // So that giving back cannot fail.
+
+    std::size_t space = 2 * region_size;
+    void* const mapped = mmap(nullptr, space, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapped == MAP_FAILED) throw std::bad_alloc{};
+    void* region = mapped;
+    std::align(region_size, region_size, region, space);
+    unused_ = {static_cast<std::byte*>(region), region_size};
+    if (region != mapped) munmap(mapped, 2 * region_size - space);
+    munmap(unused_.data() + region_size, space - region_size);
+    // A small program stays in the first region, and should not pay for a huge page.
+    if (regions_++ > 0) madvise(region, region_size, MADV_HUGEPAGE);
+  }
+
+  std::mutex mutex_;
+  std::span<std::byte> unused_;
+  std::vector<void*> warm_;
+  std::vector<void*> cold_;
+  std::size_t regions_ = 0;
+};
+
+Pages& pages() {
+  static auto* const instance = new Pages;  // Never destroyed: threads may free blocks while the program exits.
+  return *instance;
+}
+
+}  // namespace
+
+void* take_slab() { return pages().take(); }
+
+void give_back_slab(void* slab) noexcept { pages().give_back(slab); }
+
+}  // namespace errand::detail
