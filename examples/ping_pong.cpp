@@ -4,8 +4,13 @@
 
 using namespace errand;
 
-struct Ping { Pid from; int round; };
-struct Pong { int round; };
+struct Ping {
+  Pid from;
+  int round;
+};
+struct Pong {
+  int round;
+};
 
 void ponger() {
   for (;;) receive([](Ping ping) { send(ping.from, Pong{ping.round}); });

@@ -1,0 +1,46 @@
+find_package(Catch2 2.13 QUIET)
+if(NOT Catch2_FOUND)
+  message(FATAL_ERROR "The tests need Catch2 2.13 (Debian 12: catch2). To build without them, pass -DBUILD_TESTING=OFF.")
+endif()
+include(Catch)
+
+add_executable(faults programs/faults.cpp)
+target_link_libraries(faults PRIVATE errand::errand)
+
+add_library(plugin SHARED programs/plugin.cpp)
+target_link_libraries(plugin PRIVATE errand::errand)
+set_target_properties(plugin PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(tests support/main.cpp support/harness.cpp ${sources})
+target_include_directories(tests PRIVATE . support ../runtime ../tools)
+target_link_libraries(tests PRIVATE errand::errand plugin Catch2::Catch2)
+target_compile_definitions(tests PRIVATE
+  BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+catch_discover_tests(tests PROPERTIES TIMEOUT 180 SKIP_REGULAR_EXPRESSION test-skipped)
+
+add_library(header_check OBJECT compile_errors/cases.cpp)
+target_link_libraries(header_check PRIVATE errand::errand Boost::headers)
+
+set(compile ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -I${PROJECT_SOURCE_DIR}/include
+            ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/cases.cpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS compile_errors/cases.cpp)
+file(STRINGS compile_errors/cases.cpp cases REGEX "CASE == ")
+foreach(case IN LISTS cases)
+  string(REGEX MATCH "CASE == ([0-9]+) +// (.*)" case "${case}")
+  set(name "must not compile ${CMAKE_MATCH_1}: ${CMAKE_MATCH_2}")
+  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} "-DCOMPILE=${compile}" -DCASE=${CMAKE_MATCH_1}
+                                "-DEXPECTED=${CMAKE_MATCH_2}" -P ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/check.cmake)
+  set_tests_properties(${name} PROPERTIES LABELS build TIMEOUT 180)
+endforeach()
+
+set(package ${CMAKE_CURRENT_BINARY_DIR}/package)
+add_test(NAME install COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${package}/prefix)
+add_test(NAME find_package
+         COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/package ${package}/build
+                 --build-generator ${CMAKE_GENERATOR}
+                 --build-options -DCMAKE_PREFIX_PATH=${package}/prefix -DBoost_DIR=${Boost_DIR}
+                                 -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} -DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS}
+                 --test-command bank)
+set_tests_properties(install PROPERTIES FIXTURES_SETUP installed LABELS build TIMEOUT 180)
+set_tests_properties(find_package PROPERTIES FIXTURES_REQUIRED installed LABELS build TIMEOUT 180)

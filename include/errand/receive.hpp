@@ -59,8 +59,11 @@ T receive() {
 // The next T, or nothing if none comes in time.
 template <class T>
 std::optional<T> receive(TimeLimit limit) {
-  return receive_as<std::optional<T>>([](T&& message) { return std::optional<T>{std::in_place, std::move(message)}; },
-                                      after(limit, [] { return std::optional<T>{}; }));
+  return receive_as<std::optional<T>>(
+      [](T&& message) {
+        return std::optional<T>{std::in_place, std::move(message)};
+      },
+      after(limit, [] { return std::optional<T>{}; }));
 }
 
 }  // namespace errand

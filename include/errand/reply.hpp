@@ -27,8 +27,7 @@ class Call {
   T* operator->() { return &**this; }
   const T* operator->() const { return &**this; }
 
-  template <class Value = ReplyTo<T>>
-    requires std::convertible_to<Value, ReplyTo<T>>
+  template <class Request = T, std::convertible_to<ReplyTo<Request>> Value = ReplyTo<Request>>
   void reply(Value&& value) const {
     answer(std::forward<Value>(value));
   }

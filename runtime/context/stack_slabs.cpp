@@ -7,14 +7,17 @@
 #include <bit>
 #include <cerrno>
 #include <system_error>
+#include <utility>
 
 namespace errand::detail {
 namespace {
 
 constexpr std::size_t slab_size = std::size_t{20} << 20;
+constexpr std::size_t max_untrimmed_slabs = 16;
 constexpr int madv_guard_install = 102;  // Linux 6.13.
 
-// An emulator may report success for advice that it ignores, so the first guard is checked by having the kernel read it.
+// An emulator may report success for advice that it ignores, so the first guard is checked by having the kernel read
+// it.
 bool install_guard_marker(std::byte* guard) {
   if (madvise(guard, guard_size, madv_guard_install) != 0) return false;
   static const bool markers_work = access(reinterpret_cast<const char*>(guard), F_OK) != 0 && errno == EFAULT;
@@ -28,10 +31,12 @@ bool install_guard(std::byte* guard) {
 
 }  // namespace
 
-StackSlabs::StackSlabs(std::size_t stack_size) noexcept
+StackSlabs::StackSlabs(std::size_t stack_size)
     : slot_size_(guard_size + stack_size),
       slots_per_slab_(std::clamp<std::size_t>(slab_size / slot_size_, 1, 64)),
-      all_slots_(~std::uint64_t{0} >> (64 - slots_per_slab_)) {}
+      all_slots_(~std::uint64_t{0} >> (64 - slots_per_slab_)) {
+  untrimmed_.reserve(max_untrimmed_slabs);
+}
 
 std::span<std::byte> StackSlabs::take() {
   std::unique_lock lock{mutex_};
@@ -54,10 +59,7 @@ std::span<std::byte> StackSlabs::take() {
   return {slot + guard_size, slot_size_ - guard_size};
 }
 
-void StackSlabs::give_back(std::byte* stack_bottom) noexcept {
-  madvise(stack_bottom, slot_size_ - guard_size, MADV_DONTNEED);
-  mark_free(stack_bottom - guard_size, true);
-}
+void StackSlabs::give_back(std::byte* stack_bottom) noexcept { mark_free(stack_bottom - guard_size, true); }
 
 void StackSlabs::map_slab() {
   const std::size_t size = slots_per_slab_ * slot_size_;
@@ -82,11 +84,31 @@ void StackSlabs::mark_free(std::byte* slot, bool guarded) noexcept {
   Slab& slab = owner->second;
   const std::uint64_t bit = std::uint64_t{1} << (static_cast<std::size_t>(slot - base) / slot_size_);
   slab.free |= bit;
+  slab.touched |= bit;
   if (guarded) slab.guarded |= bit;
-  if (slab.free != all_slots_) return;
+  if (slab.free != all_slots_) return trim_later(base);
+  std::erase(untrimmed_, base);
   with_room_.erase(owner);
   lock.unlock();
   munmap(base, size);
+}
+
+void StackSlabs::trim_later(std::byte* base) noexcept {
+  if (std::ranges::find(untrimmed_, base) != untrimmed_.end()) return;
+  if (untrimmed_.size() == max_untrimmed_slabs) {
+    if (const auto oldest = with_room_.find(untrimmed_.front()); oldest != with_room_.end()) {
+      // One call for each run of neighbours. The guards between them survive it.
+      Slab& slab = oldest->second;
+      for (std::uint64_t left = std::exchange(slab.touched, 0) & slab.free; left != 0;) {
+        const auto first = static_cast<std::size_t>(std::countr_zero(left));
+        const auto count = static_cast<std::size_t>(std::countr_one(left >> first));
+        madvise(oldest->first + first * slot_size_, count * slot_size_, MADV_DONTNEED);
+        left &= left + (std::uint64_t{1} << first);
+      }
+    }
+    untrimmed_.erase(untrimmed_.begin());
+  }
+  untrimmed_.push_back(base);
 }
 
 }  // namespace errand::detail

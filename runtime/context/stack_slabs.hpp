@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 #include <span>
+#include <vector>
 
 namespace errand::detail {
 
@@ -14,11 +15,13 @@ inline constexpr std::size_t guard_size = std::size_t{64} << 10;
 
 // Guarded stacks of one size, carved from large mappings.
 //
-// A stack is unused (no guard yet), free (guarded, its pages given back) or taken. A slab is unmapped when none of its
-// stacks is taken. Any thread may call; the mutex guards the books, and system calls on a taken stack run outside it.
+// A stack is unused (no guard yet), taken, or free. A slab is unmapped when none of its stacks is taken. Giving pages
+// back interrupts every core, so the last few slabs to get a stack back keep theirs, in the hope of going whole.
+//
+// Any thread may call. The mutex guards the books and the free stacks.
 class StackSlabs {
  public:
-  explicit StackSlabs(std::size_t stack_size) noexcept;
+  explicit StackSlabs(std::size_t stack_size);
 
   // Throws std::system_error, naming the limit that was hit.
   std::span<std::byte> take();
@@ -28,11 +31,13 @@ class StackSlabs {
   struct Slab {
     std::uint64_t free = 0;
     std::uint64_t guarded = 0;
+    std::uint64_t touched = 0;  // Since its pages were last given back.
   };
   using Slabs = std::map<std::byte*, Slab>;
 
   void map_slab();
   void mark_free(std::byte* slot, bool guarded) noexcept;
+  void trim_later(std::byte* base) noexcept;
 
   std::size_t slot_size_;
   std::size_t slots_per_slab_;
@@ -40,6 +45,7 @@ class StackSlabs {
   std::mutex mutex_;
   Slabs with_room_;
   Slabs full_;
+  std::vector<std::byte*> untrimmed_;  // Slabs, oldest first.
 };
 
 }  // namespace errand::detail

@@ -67,7 +67,8 @@ void put_loose(Shelf& shelf, void* block) noexcept {
 
 [[gnu::noinline]] void* restock_and_take(std::size_t size_class) {
   Shelf& shelf = shelves[size_class];
-  FreeBlock* const batch = shelf.batch != nullptr ? std::exchange(shelf.batch, nullptr) : store(size_class).take_batch();
+  FreeBlock* const batch =
+      shelf.batch != nullptr ? std::exchange(shelf.batch, nullptr) : store(size_class).take_batch();
   if (!open_shelves()) {
     store(size_class).give_back(batch->next);
     return batch;

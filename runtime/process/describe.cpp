@@ -1,5 +1,7 @@
 #include "process/describe.hpp"
 
+#include <algorithm>
+
 #include "process/locked.hpp"
 
 namespace errand::detail {
@@ -17,13 +19,18 @@ std::string whereabouts(Pid pid) {
 }  // namespace
 
 std::string describe(const Process& process) {
-  return "process " + to_string(process.id) + (process.label.empty() ? "" : " \"" + process.label + '"');
+  return "process " + to_string(process.id) + (process.label ? " \"" + *process.label + '"' : "");
 }
 
-void report_straggler(Log& log, const std::string& stopper, Pid pid) noexcept {
-  const std::string straggler = whereabouts(pid);
-  if (straggler.empty()) return;
-  log.write(LogLevel::warning, [&] { return stopper + " is still waiting to stop " + straggler; });
+void report_stragglers(Log& log, const std::string& stopper, std::span<const Pid> pids) noexcept {
+  constexpr std::size_t most_named = 10;
+  const auto report = [&](const std::string& whom) {
+    log.write(LogLevel::warning, [&] { return stopper + " is still waiting to stop " + whom; });
+  };
+  for (const Pid pid : pids.first(std::min(pids.size(), most_named))) {
+    if (const std::string straggler = whereabouts(pid); !straggler.empty()) report(straggler);
+  }
+  if (pids.size() > most_named) report(std::to_string(pids.size() - most_named) + " more processes");
 }
 
 }  // namespace errand::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <span>
 #include <string>
 
 #include "process/log.hpp"
@@ -14,7 +15,7 @@ std::string describe(const Process& process);
 // How long whoever stops a process waits before it says so, and between reminders.
 inline constexpr std::chrono::seconds stop_patience{5};
 
-// Logs that `stopper` still waits for the process, and where that is. Does nothing if it has ended.
-void report_straggler(Log& log, const std::string& stopper, Pid pid) noexcept;
+// Logs that `stopper` still waits for these processes, and where the first few are.
+void report_stragglers(Log& log, const std::string& stopper, std::span<const Pid> pids) noexcept;
 
 }  // namespace errand::detail

@@ -51,7 +51,8 @@ void log_if_abnormal(Process& self, const Ending& ending) noexcept {
 
 // Needs the lock.
 bool has_mail(const Process& self) noexcept {
-  if (!self.inbox.empty() || !self.unread.empty() || (self.alerts.load(relaxed) & Process::urgent_mail) != 0) return true;
+  if (!self.inbox.empty() || !self.unread.empty() || (self.alerts.load(relaxed) & Process::urgent_mail) != 0)
+    return true;
   const Extras* const extras = self.extras.get();
   return extras != nullptr &&
          !(extras->skipped.empty() && extras->urgent_skipped.empty() && extras->urgent_unread.empty());
@@ -102,7 +103,7 @@ void close(Process& self, Estate& estate) noexcept {
   self.waits_forbidden_in = nullptr;
   self.shields = 0;
   self.finishing = false;
-  if (!self.label.empty()) std::string{}.swap(self.label);
+  self.label.reset();
 }
 
 void tell_everyone(Estate& estate, const Ending& ending) noexcept {

@@ -35,7 +35,7 @@ class FatalMessage {
 
   FatalMessage& operator<<(const Process& process) noexcept {
     *this << "process <0." << slot_of(process.id) << "." << generation_of(process.id) << ">";
-    return process.label.empty() ? *this : *this << " \"" << process.label << "\"";
+    return process.label ? *this << " \"" << *process.label << "\"" : *this;
   }
 
   [[noreturn]] void abort() noexcept {
@@ -78,8 +78,10 @@ void on_fault(int signal, siginfo_t* info, void* context) {
   // GCC does not always enter a handler for the exception before it calls std::terminate.
   const std::type_info* const thrown = abi::__cxa_current_exception_type();
   const Process* const process = current_process();
-  if (process != nullptr && process->fate == Process::Fate::sealed && (thrown == nullptr || *thrown == typeid(Unwind))) {
-    (FatalMessage{} << "errand: " << *process << " was told to exit while it waited in a destructor or a noexcept function; "
+  if (process != nullptr && process->fate == Process::Fate::sealed &&
+      (thrown == nullptr || *thrown == typeid(Unwind))) {
+    (FatalMessage{} << "errand: " << *process
+                    << " was told to exit while it waited in a destructor or a noexcept function; "
                     << "put an errand::Uninterruptible guard before that wait")
         .abort();
   }

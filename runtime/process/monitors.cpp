@@ -24,7 +24,7 @@ bool remove_watcher(Pid target, Ref ref) noexcept {
 // A process that never receives Down would otherwise keep every stale one.
 void sweep_stale_downs(Process& self) {
   Extras& extras = *self.extras;
-  self.unread.append(Locked{self}->inbox);
+  self.unread.append(Locked { self } -> inbox);
   while (!self.unread.empty()) extras.skipped.file_front(self.unread);
 
   const Alternative downs{.type = &message_type<Down>()};
@@ -61,7 +61,7 @@ namespace errand {
 Ref monitor(Pid pid) {
   detail::Process& self = detail::require_process("monitor");
   const Ref ref = make_ref();
-  std::map<Ref, Pid> entry{{ref, pid}};  // Allocated first, so that a failure leaves no half of a monitor.
+  detail::PooledMap<Ref, Pid> entry{{ref, pid}};  // Allocated first, so that a failure leaves no half of a monitor.
   detail::Extras& extras = self.ensure_extras();
   bool watched = false;
   if (const detail::Locked target{pid}) watched = target->ensure_ties().watchers.emplace(ref, self.id).second;

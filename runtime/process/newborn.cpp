@@ -26,10 +26,10 @@ Newborn::Newborn(System& system, const SpawnOptions& options, BodyPtr body) {
   const unsigned shard = worker != nullptr ? worker->index() : 0;
   Process& process = system.table.take(shard);
   try {
-    if (!options.label.empty()) process.label = options.label;
+    if (!options.label.empty()) process.label = std::make_unique<const std::string>(options.label);
     process.scheduler = options.pinned ? &start_own_thread(system) : &system.scheduler;
   } catch (...) {
-    process.label.clear();
+    process.label.reset();
     system.table.release(process, shard);
     throw;
   }
@@ -37,7 +37,8 @@ Newborn::Newborn(System& system, const SpawnOptions& options, BodyPtr body) {
   const auto* const parent = worker != nullptr ? static_cast<const Process*>(worker->task()) : nullptr;
   process.parent = parent != nullptr ? parent->id : Pid{};
   process.pinned = options.pinned;
-  process.stack_size = static_cast<std::uint32_t>(options.stack_size != 0 ? options.stack_size : system.options.stack_size);
+  process.stack_size =
+      static_cast<std::uint32_t>(options.stack_size != 0 ? options.stack_size : system.options.stack_size);
   process.stack_class = stack_class_of(process.stack_size);
   process.body = std::move(body);
   process_ = &process;

@@ -4,12 +4,11 @@
 #include <errand/detail/body.hpp>
 #include <errand/pid.hpp>
 #include <errand/reason.hpp>
-#include <map>
 #include <memory>
-#include <set>
 #include <string>
 #include <utility>
 
+#include "memory/pooled_containers.hpp"
 #include "process/envelope_queue.hpp"
 #include "process/lanes.hpp"
 #include "scheduler/task.hpp"
@@ -43,22 +42,22 @@ struct Ties : Pooled {
     const void* scope;
   };
 
-  std::set<Pid> links;
-  std::map<Ref, Pid> watchers;
-  std::map<Pid, LinkExit> link_exits;
+  PooledSet<Pid> links;
+  PooledMap<Ref, Pid> watchers;
+  PooledMap<Pid, LinkExit> link_exits;
   std::uint64_t link_exits_seen = 0;
-  std::map<Pid, const void*> scope_of_queued_exit;
+  PooledMap<Pid, const void*> scope_of_queued_exit;
   EnvelopeQueue urgent_inbox;
 };
 
 // The rarely needed state that only the process itself touches.
-struct Extras {
+struct Extras : Pooled {
   Lanes skipped;
   Lanes urgent_skipped;
   EnvelopeQueue urgent_unread;
-  std::map<Ref, Pid> watching;  // Until the Down is received.
+  PooledMap<Ref, Pid> watching;  // Until the Down is received.
   std::size_t stale_downs = 0;
-  std::map<std::pair<Instant, Ref>, Exchange*> awaited_answers;  // Until the Answer is received or overdue.
+  PooledMap<std::pair<Instant, Ref>, Exchange*> awaited_answers;  // Until the Answer is received or overdue.
 };
 
 // The record of a process. Records are never freed, so any Pid can be turned into one and locked; `id` then says
@@ -66,8 +65,8 @@ struct Extras {
 //
 // Phases: open; closing, while its queued messages are destroyed, when it is alive but accepts only requests; ended.
 //
-// The members are in three groups. The task's lock orders every access to the first, and the hand-over of messages
-// through it. `alerts` is written under the lock, and also read without it as a hint that the owner should take the
+// The task's lock orders every access to the members marked so, and the hand-over of messages through
+// them. `alerts` is written under the lock, and also read without it as a hint that the owner should take the
 // lock; whoever has received a later message from the same sender has passed through the lock, and sees it.
 class alignas(cache_line) Process final : public Task {
  public:
@@ -93,21 +92,14 @@ class alignas(cache_line) Process final : public Task {
 
   Extras& ensure_extras() { return *(extras ? extras : extras = std::make_unique<Extras>()); }
 
-  // Under the lock. The process itself may read `id` without it.
-  Pid id;
-  std::uint64_t wake_on = 0;  // The types that end the current wait.
-  EnvelopeQueue inbox;
-  const void* awaited_event = nullptr;
-  const char* waiting_in = "";
+  // Under the lock; the process itself may read `id` without it. A sender touches only this cache line.
   Phase phase = Phase::ended;
-  Atomic<std::uint8_t> alerts{0};
   Fate fate = Fate::none;
   bool traps_exits = false;
   bool awaited_by_shutdown = false;
-  std::uint32_t first_generation = 0;  // The earliest that belonged to `system`.
-  System* system = nullptr;
-  std::unique_ptr<Ties> ties;
-  Ending ending;
+  Pid id;
+  std::uint64_t wake_on = 0;  // The types that end the current wait.
+  EnvelopeQueue inbox;
 
   // The process's own. While it is parked, the holder of the lock may act for it.
   EnvelopeQueue unread;
@@ -117,14 +109,23 @@ class alignas(cache_line) Process final : public Task {
   std::uint32_t shields = 0;  // Live Uninterruptible guards.
   bool finishing = false;
 
+  // Under the lock again.
+  Atomic<std::uint8_t> alerts{0};
+  const void* awaited_event = nullptr;
+  const char* waiting_in = "";
+  std::unique_ptr<Ties> ties;
+  Ending ending;
+  System* system = nullptr;
+  std::uint32_t first_generation = 0;  // The earliest that belonged to `system`.
+
   // Set before it first runs.
+  std::uint32_t stack_size = 0;
   bool stillborn = false;
   bool pinned = false;
-  std::uint32_t stack_size = 0;
   BodyPtr body;
   ExitObserver* observer = nullptr;
   Pid parent;
-  std::string label;
+  std::unique_ptr<const std::string> label;
 
   Process* next_free = nullptr;  // See ProcessTable.
 };

@@ -9,7 +9,7 @@
 namespace errand::detail {
 namespace {
 
-static_assert(sizeof(Process) <= 384);
+static_assert(sizeof(Process) == 320);
 
 struct Books {
   std::mutex mutex;

@@ -4,8 +4,8 @@
 #include <errand/scope.hpp>
 #include <mutex>
 #include <optional>
-#include <set>
 #include <stdexcept>
+#include <vector>
 
 #include "process/describe.hpp"
 #include "process/newborn.hpp"
@@ -77,7 +77,7 @@ class ScopeState final : public ExitObserver {
     if (all_end_by(self, clock_now() + stop_patience)) return;
     for (const Pid child : children()) kill(child);
     while (!all_end_by(self, clock_now() + stop_patience)) {
-      for (const Pid child : children()) report_straggler(system_.log, "a Scope of " + describe(self), child);
+      report_stragglers(system_.log, "a Scope of " + describe(self), children());
     }
   }
 
@@ -105,9 +105,9 @@ class ScopeState final : public ExitObserver {
     forgotten.swap(failure_);
   }
 
-  std::set<Pid> children() {
+  std::vector<Pid> children() {
     const std::lock_guard guard{mutex_};
-    return children_;
+    return {children_.begin(), children_.end()};
   }
 
   // A child may fail just before join() is called. The outcome must not depend on that race.
@@ -149,7 +149,7 @@ class ScopeState final : public ExitObserver {
   System& system_;
   Pid owner_;
   std::mutex mutex_;
-  std::set<Pid> children_;
+  PooledSet<Pid> children_;
   Mode mode_ = Mode::open;
   bool signalled_ = false;
   std::optional<Reason> failure_;

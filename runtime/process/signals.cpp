@@ -46,7 +46,7 @@ void reprieve_if_clear(Process& self) {
 bool add_link(Process& self, Pid pid) {
   Process* const other = record_of(pid);
   if (other == nullptr || other == &self) return false;
-  std::set<Pid> halves{self.id, pid};  // Allocated before either end changes.
+  PooledSet<Pid> halves{self.id, pid};  // Allocated before either end changes.
   const std::scoped_lock guard{self.lock, other->lock};
   if (!other->is(pid)) return false;
   Ties& own = self.ensure_ties();
@@ -167,7 +167,10 @@ void unlink(Pid pid) {
   detail::reprieve_if_clear(self);
 }
 
-bool trap_exits(bool trap) { return std::exchange(Locked{detail::require_process("trap_exits")}->traps_exits, trap); }
+bool trap_exits(bool trap) {
+  return std::exchange(
+      Locked { detail::require_process("trap_exits") } -> traps_exits, trap);
+}
 
 void send_exit(Pid pid, const Reason& reason) {
   detail::send_exit_from(detail::require_process("send_exit").id, pid, reason);

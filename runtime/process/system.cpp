@@ -25,8 +25,8 @@ unsigned cpus() {
 
 void check_range(std::size_t value, std::size_t low, std::size_t high, const char* option) {
   if (value >= low && value <= high) return;
-  throw std::invalid_argument{std::string{"errand: "} + option + " is " + std::to_string(value) + ", but must be from " +
-                              std::to_string(low) + " to " + std::to_string(high)};
+  throw std::invalid_argument{std::string{"errand: "} + option + " is " + std::to_string(value) +
+                              ", but must be from " + std::to_string(low) + " to " + std::to_string(high)};
 }
 
 Options checked(Options options) {
@@ -68,7 +68,7 @@ System::~System() {
   stopping_.store(true, relaxed);
   kill_all();
   awaited_process_ended();
-  while (!all_ended_.wait(clock_now() + stop_patience)) report_stragglers();
+  while (!all_ended_.wait(clock_now() + stop_patience)) report_stragglers(log, "the runtime", living());
 }
 
 void System::await_at_shutdown(Process& process) noexcept {
@@ -90,13 +90,14 @@ void System::kill_all() noexcept {
   }
 }
 
-void System::report_stragglers() noexcept {
+std::vector<Pid> System::living() {
+  std::vector<Pid> pids;
   for (const RecordChunk chunk : table.chunks()) {
     for (Process& record : chunk) {
-      const Pid pid = Locked{record}->id;
-      report_straggler(log, "the runtime", pid);
+      if (const Locked process{record}; process->phase != Process::Phase::ended) pids.push_back(process->id);
     }
   }
+  return pids;
 }
 
 }  // namespace errand::detail

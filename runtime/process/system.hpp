@@ -56,7 +56,7 @@ class System {
 
  private:
   void kill_all() noexcept;
-  void report_stragglers() noexcept;
+  std::vector<Pid> living();
 
   Watchdog watchdog_;
 };

@@ -23,7 +23,7 @@ Task* Worker::wait_for_work() noexcept {
   Task* task = search();
   while (task == nullptr && !should_leave()) {
     idle.lie_down(sleeper_);
-    if (!scheduler_.has_shared_work()) sleeper_.bell.wait(timeouts_.earliest());
+    if (!scheduler_.has_shared_work()) sleeper_.bell.wait(next_alarm());
     idle.get_up(sleeper_);
     task = search();
   }

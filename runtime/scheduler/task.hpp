@@ -37,25 +37,27 @@ class Task {
 
   bool unpark() noexcept { return std::exchange(parked, false); }
 
-  SpinLock lock;
-  bool parked = false;  // Under `lock`.
+  // The members that a hand-off needs come last, to share a cache line with the first of a derived class's.
 
-  // Set before the task is first scheduled.
-  StackClass stack_class = 0;
-  Scheduler* scheduler = nullptr;
+  boost::intrusive::list_member_hook<boost::intrusive::link_mode<boost::intrusive::normal_link>> queue_hook;
+
+  // See Timeouts.
+  boost::intrusive::set_member_hook<boost::intrusive::optimize_size<true>> alarm_hook;
+  struct Alarm {
+    Instant due;                // Under the owner's lock, like the hook.
+    Timeouts* owner = nullptr;  // Under `lock`.
+    Instant armed_for = never;  // Under `lock`.
+  } alarm;
 
   // Where the task is suspended, if it is. It belongs to whoever dequeued the task.
   Fiber* fiber = nullptr;
 
-  // See Timeouts.
-  struct Alarm {
-    Instant armed_for = never;  // Under `lock`.
-    Timeouts* owner = nullptr;  // Under `lock`.
-    Instant due;                // Under the owner's lock, like the hook.
-  } alarm;
-  boost::intrusive::set_member_hook<boost::intrusive::optimize_size<true>> alarm_hook;
+  // Set before the task is first scheduled.
+  Scheduler* scheduler = nullptr;
+  StackClass stack_class = 0;
 
-  boost::intrusive::list_member_hook<boost::intrusive::link_mode<boost::intrusive::normal_link>> queue_hook;
+  SpinLock lock;
+  bool parked = false;  // Under `lock`.
 
  protected:
   Task() = default;

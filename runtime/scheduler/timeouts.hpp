@@ -33,11 +33,12 @@ class Timeouts {
 
  private:
   struct Due {
-    using type = Instant;  // NOLINT(readability-identifier-naming)
+    using type = Instant;
     Instant operator()(const Task& task) const noexcept { return task.alarm.due; }
   };
   using Alarms =
-      boost::intrusive::multiset<Task, boost::intrusive::member_hook<Task, decltype(Task::alarm_hook), &Task::alarm_hook>,
+      boost::intrusive::multiset<Task,
+                                 boost::intrusive::member_hook<Task, decltype(Task::alarm_hook), &Task::alarm_hook>,
                                  boost::intrusive::key_of_value<Due>>;
 
   void arm(Task& task, Instant due) noexcept;

@@ -147,7 +147,7 @@ void Worker::begin_turn() noexcept {
 }
 
 void Worker::gather_due_work() noexcept {
-  if (timeouts_.earliest() != never) fire_timeouts(clock_now());
+  if (next_alarm() != never) fire_timeouts(clock_now());
   for (int taken = 0; taken < injected_per_turn; ++taken) {
     Task* const task = scheduler_.take_injected();
     if (task == nullptr) break;

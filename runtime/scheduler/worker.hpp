@@ -75,6 +75,7 @@ class Worker : private Carrier {
   // An eager worker calls for help even for the task in its slot.
   void set_eager(bool eager) noexcept { eager_.store(eager, relaxed); }
   RunQueue& queue() noexcept { return queue_; }
+  Instant next_alarm() const noexcept { return timeouts_.earliest(); }
   void fire_timeouts(Instant now) noexcept;
 
  private:
@@ -107,8 +108,8 @@ class Worker : private Carrier {
   Context& context_for(Task* task) noexcept {
     incoming_ = task;
     if (task == nullptr) return home();
-    Fiber* const fiber = task->fiber != nullptr ? std::exchange(task->fiber, nullptr)
-                                                : fibers_.take_cached(task->stack_class);
+    Fiber* const fiber =
+        task->fiber != nullptr ? std::exchange(task->fiber, nullptr) : fibers_.take_cached(task->stack_class);
     return fiber != nullptr ? *fiber : home();
   }
   Worker& switch_to(Context& next) noexcept { return land(Carrier::switch_to(next)); }

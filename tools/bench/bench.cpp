@@ -48,7 +48,9 @@ long scaled_size(const Workload& workload, int scale) {
   return std::max(size / workload.smallest, 1L) * workload.smallest;
 }
 
-long checksum_of(const Trial& trial) { return trial.workload == "skynet" ? trial.size * (trial.size - 1) / 2 : trial.size; }
+long checksum_of(const Trial& trial) {
+  return trial.workload == "skynet" ? trial.size * (trial.size - 1) / 2 : trial.size;
+}
 
 double median(std::vector<double> values) {
   std::ranges::sort(values);
@@ -122,7 +124,8 @@ void run(const Settings& settings) {
       ++ratios;
     }
   }
-  if (ratios > 0) std::printf("\nGeometric mean of %d ratios, without backlog: %.2fx\n", ratios, std::exp(log_sum / ratios));
+  if (ratios > 0)
+    std::printf("\nGeometric mean of %d ratios, without backlog: %.2fx\n", ratios, std::exp(log_sum / ratios));
 }
 
 void check_workloads(const std::vector<std::string>& names) {

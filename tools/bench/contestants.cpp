@@ -32,8 +32,19 @@ Command go(const Trial& trial) {
 
 Command erlang(const Trial& trial) {
   const std::string schedulers = std::to_string(trial.workers) + ':' + std::to_string(trial.workers);
-  return {ERL_PROGRAM, "-noshell", "+P",          "4000000", "+S",           schedulers,
-          "-pa",       beside_this_program(""), "-run", "peer_erlang", "main",    trial.workload, std::to_string(trial.size)};
+  return {ERL_PROGRAM,
+          "-noshell",
+          "+P",
+          "4000000",
+          "+S",
+          schedulers,
+          "-pa",
+          beside_this_program(""),
+          "-run",
+          "peer_erlang",
+          "main",
+          trial.workload,
+          std::to_string(trial.size)};
 }
 
 struct Finished {
@@ -93,7 +104,8 @@ std::vector<Contestant> installed_contestants() {
   add_if_built("peer_erlang.beam", {"Erlang", erlang});
   add_if_built("peer_go", {"Go", go});
   add_if_built("peer_caf", {"CAF", [](const Trial& trial) { return native("peer_caf", trial); }});
-  add_if_built("peer_sobjectizer", {"SObjectizer", [](const Trial& trial) { return native("peer_sobjectizer", trial); }});
+  add_if_built("peer_sobjectizer",
+               {"SObjectizer", [](const Trial& trial) { return native("peer_sobjectizer", trial); }});
   return all;
 }
 

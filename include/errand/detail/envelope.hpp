@@ -28,9 +28,9 @@ struct MessageType : MessageOperations {
 // What must be checked, besides the clauses, before a message is handed out.
 enum class Role : std::uint8_t {
   plain,
-  request,  // Its caller may have given up.
-  answer,   // Its timeout has to be called off.
-  down,     // Its monitor may have been removed.
+  request,     // Its caller may have given up.
+  answer,      // Its timeout has to be called off.
+  down,        // Its monitor may have been removed.
   scope_exit,  // Its scope has to learn that the owner saw it.
 };
 

@@ -31,8 +31,8 @@ template <class Pattern, class T>
 struct Matcher {
   static constexpr bool is_guard = std::predicate<Pattern&, const T&>;
   static constexpr bool valid = is_guard || requires(const T& value, const Pattern& pattern) {
-                                              { value == pattern } -> std::convertible_to<bool>;
-                                            };
+    { value == pattern } -> std::convertible_to<bool>;
+  };
 
   static bool fits(Pattern& pattern, const T& value) {
     if constexpr (is_guard) {
@@ -79,10 +79,15 @@ struct Matcher<Fields<Patterns...>, T> {
     }
   }();
 
+  template <std::size_t... I, class... Members>
+  static bool all_fit(std::tuple<Patterns...>& patterns, std::index_sequence<I...> /*indices*/,
+                      const Members&... members) {
+    return (Matcher<Patterns, Members>::fits(std::get<I>(patterns), members) && ...);
+  }
+
   static bool fits(Fields<Patterns...>& fields, const T& value) {
-    return visit_members<count>(value, [&]<class... Members>(const Members&... members) {
-      return std::apply([&](Patterns&... patterns) { return (Matcher<Patterns, Members>::fits(patterns, members) && ...); },
-                        fields.patterns);
+    return visit_members<count>(value, [&](const auto&... members) {
+      return all_fit(fields.patterns, std::make_index_sequence<count>{}, members...);
     });
   }
 };

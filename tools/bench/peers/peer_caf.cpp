@@ -33,7 +33,9 @@ behavior gatherer(Number n) {
   }};
 }
 
-behavior ponger() { return {[](Number value) { return value + 1; }}; }
+behavior ponger() {
+  return {[](Number value) { return value + 1; }};
+}
 
 behavior pinger(Self self, const actor& peer, Number n) {
   self->mail(Number{}).send(peer);
@@ -63,8 +65,10 @@ behavior chatter(Self self, Number id, Number pings, const actor& sink) {
   };
   return {[=](ok_atom) { ping_one(); }, [](ping_atom) { return pong_atom_v; },
           [=, pongs = Number{}](pong_atom) mutable {
-            if (++pongs == pings) self->mail(pongs).send(sink);
-            else ping_one();
+            if (++pongs == pings)
+              self->mail(pongs).send(sink);
+            else
+              ping_one();
           }};
 }
 
@@ -100,7 +104,9 @@ void launch(actor_system& sys, Number n) {
   } else if (workload == "fanin") {
     all.push_back(sys.spawn(gatherer, n));
     for (int i = 0; i < 100; ++i)
-      sys.spawn([n](Self self) { for (Number k = 0; k < n / 100; ++k) self->mail(Number{1}).send(all[0]); });
+      sys.spawn([n](Self self) {
+        for (Number k = 0; k < n / 100; ++k) self->mail(Number{1}).send(all[0]);
+      });
   } else if (workload == "big") {
     const auto sink = sys.spawn(gatherer, Number{120});
     for (Number id = 0; id < 120; ++id) all.push_back(sys.spawn(chatter, id, n / 120, sink));

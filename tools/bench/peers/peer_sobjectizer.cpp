@@ -16,11 +16,22 @@ using Clock = std::chrono::steady_clock;
 using so_5::mbox_t;
 using so_5::send;
 
-struct Ping { mbox_t from; long value; };
-struct Pong { long value; };
-struct Token { long left, hops; };
-struct Done { long value; };
-struct Transfer { mbox_t to; };
+struct Ping {
+  mbox_t from;
+  long value;
+};
+struct Pong {
+  long value;
+};
+struct Token {
+  long left, hops;
+};
+struct Done {
+  long value;
+};
+struct Transfer {
+  mbox_t to;
+};
 struct Timeout {};
 
 std::string workload;
@@ -38,8 +49,13 @@ struct Agent : so_5::agent_t {
   using agent_t::agent_t;
   std::function<void()> start;
   long count = 0, sum = 0;
-  void so_evt_start() override { if (start) start(); }
-  template <class Handler> void on(Handler handler) { so_subscribe_self().event(std::move(handler)); }
+  void so_evt_start() override {
+    if (start) start();
+  }
+  template <class Handler>
+  void on(Handler handler) {
+    so_subscribe_self().event(std::move(handler));
+  }
   const mbox_t& box() const { return so_direct_mbox(); }
 };
 
@@ -83,7 +99,9 @@ void ring(so_5::coop_t& coop, long n) {
 void fanin(so_5::coop_t& coop, long n) {
   const auto sink = gatherer(coop, n)->box();
   for (auto* a : crowd(coop, 100))
-    a->start = [=] { for (long i = 0; i < n / 100; ++i) send<Done>(sink, 1L); };
+    a->start = [=] {
+      for (long i = 0; i < n / 100; ++i) send<Done>(sink, 1L);
+    };
 }
 
 void big(so_5::coop_t& coop, long n) {
@@ -120,7 +138,10 @@ struct Branch : so_5::agent_t {
 
 // An account that waits for a credit's answer queues its other work, as selective receive would.
 struct Account : Agent {
-  struct Work { mbox_t peer; bool transfer; };
+  struct Work {
+    mbox_t peer;
+    bool transfer;
+  };
   std::deque<Work> waiting;
   bool busy = false;
   Account(context_t ctx, const mbox_t& teller) : Agent(std::move(ctx)) {
@@ -175,20 +196,30 @@ int main(int, char** argv) {
   so_5::launch([&](so_5::environment_t& env) {
     namespace pool = so_5::disp::thread_pool;
     binder = workers == 1 ? so_5::make_default_disp_binder(env)
-                          : pool::make_dispatcher(env, workers).binder(
-                                pool::bind_params_t{}.fifo(pool::fifo_t::individual).max_demands_at_once(256));
+                          : pool::make_dispatcher(env, workers)
+                                .binder(pool::bind_params_t{}.fifo(pool::fifo_t::individual).max_demands_at_once(256));
     started = Clock::now();
     env.introduce_coop(binder, [&](so_5::coop_t& coop) {
-      if (workload == "pingpong") rally(coop, n, false);
-      else if (workload == "call") rally(coop, n, true);
-      else if (workload == "ring") ring(coop, n);
-      else if (workload == "fanin") fanin(coop, n);
-      else if (workload == "big") big(coop, n);
-      else if (workload == "skynet") coop.make_agent<Branch>(gatherer(coop, 1)->box(), 0L, n);
-      else if (workload == "bank") bank(coop, n);
-      else if (workload == "timers") timers(coop, n);
-      else if (workload == "idle") idle(coop, n);
-      else std::_Exit(3);
+      if (workload == "pingpong")
+        rally(coop, n, false);
+      else if (workload == "call")
+        rally(coop, n, true);
+      else if (workload == "ring")
+        ring(coop, n);
+      else if (workload == "fanin")
+        fanin(coop, n);
+      else if (workload == "big")
+        big(coop, n);
+      else if (workload == "skynet")
+        coop.make_agent<Branch>(gatherer(coop, 1)->box(), 0L, n);
+      else if (workload == "bank")
+        bank(coop, n);
+      else if (workload == "timers")
+        timers(coop, n);
+      else if (workload == "idle")
+        idle(coop, n);
+      else
+        std::_Exit(3);
     });
   });
 }

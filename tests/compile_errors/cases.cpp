@@ -1,0 +1,77 @@
+// Each case must fail to compile, with one error that contains the text beside it. With no case chosen the file must
+// compile, without a warning, beside the system headers whose names errand shares.
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <errand/errand.hpp>
+#if !defined(CASE)
+#include <utility>  // Boost 1.74 to 1.81 use it without including it.
+
+#include <boost/asio/spawn.hpp>
+#endif
+
+using namespace errand;
+using namespace std::chrono_literals;
+
+// Common names that `using namespace errand` must leave alone.
+struct Message {
+  int id;
+  int size;
+};
+struct Request {
+  using reply_type = int;
+};
+
+int use([[maybe_unused]] Pid pid) {
+#if !defined(CASE)
+  spawn([](const boost::asio::io_context::executor_type&) {}, boost::asio::io_context{}.get_executor());
+  spawn({.pinned = true}, [] {});
+  link(pid);
+  unlink(pid);
+  kill(pid);
+  send(pid, Message{});
+  return receive(when(fields(1U, _), [](Message) { return 1; }), after(1s, [&] { return call(pid, Request{}); }));
+#elif CASE == 1   // auto is not allowed
+  return receive([](auto) { return 1; });
+#elif CASE == 2   // a clause must be a function
+  return receive(42);
+#elif CASE == 3   // exactly one parameter
+  return receive([](int, int) { return 1; });
+#elif CASE == 4   // exactly one parameter
+  return receive([] { return 1; });
+#elif CASE == 5   // is received as Call<T>
+  return receive([](Request) { return 1; });
+#elif CASE == 6   // needs a T that declares a reply_type
+  return receive([](Call<Message>) { return 1; });
+#elif CASE == 7   // sent as std::string
+  return receive([](const char*) { return 1; });
+#elif CASE == 8   // must return the same type
+  return receive([](int) { return 1; }, [](long) { return 1L; });
+#elif CASE == 9   // converts to R
+  return receive_as<int>([](int) { return "text"; });
+#elif CASE == 10  // the pattern does not suit
+  return receive(when("text", [](Message) { return 1; }));
+#elif CASE == 11  // the pattern does not suit
+  return receive(when([](const std::string&) { return true; }, [](Message) { return 1; }));
+#elif CASE == 12  // one pattern for each member
+  return receive(when(fields(1), [](Message) { return 1; }));
+#elif CASE == 13  // one pattern for each member
+  return receive(when(fields(1, 2, 3), [](Message) { return 1; }));
+#elif CASE == 14  // the pattern does not suit
+  return receive(when(field(&Down::pid, pid), [](Message) { return 1; }));
+#elif CASE == 15  // takes no parameter
+  return receive(after(1s, [](int) { return 1; }));
+#elif CASE == 16  // at most one after
+  return receive(after(1s, [] { return 1; }), after(2s, [] { return 2; }));
+#elif CASE == 17  // at least one clause
+  return receive();
+#elif CASE == 18  // is received as Call<T>
+  return receive<Request>(), 1;
+#elif CASE == 19  // no matching function
+  return send(pid, Request{});
+#elif CASE == 20  // no matching function
+  return send(Address<int>{pid}, Message{});
+#endif
+}
