@@ -8,12 +8,9 @@ struct Ping {
   Pid from;
   int round;
 };
-struct Pong {
-  int round;
-};
 
 void ponger() {
-  for (;;) receive([](Ping ping) { send(ping.from, Pong{ping.round}); });
+  for (;;) receive([](Ping ping) { send(ping.from, "pong " + std::to_string(ping.round)); });
 }
 
 int main() {
@@ -22,7 +19,7 @@ int main() {
     for (int round = 1; round <= 3; ++round) {
       std::cout << "ping " << round << '\n';
       send(partner, Ping{self(), round});
-      std::cout << "pong " << receive<Pong>().round << '\n';
+      std::cout << receive<std::string>() << '\n';
     }
   });
 }

@@ -23,7 +23,7 @@ namespace fcontext = boost::context::detail;
 #if defined(__x86_64__) && !ERRAND_ASAN && !ERRAND_TSAN
 // jump_fcontext comes back with a jump, not a return. Called directly, it would leave an entry in the CPU's return
 // predictor, and every return after it would be mispredicted. This stub enters it with a jump too.
-[[gnu::naked, gnu::noinline, gnu::no_instrument_function, gnu::no_stack_protector]] fcontext::transfer_t
+[[gnu::naked, gnu::no_instrument_function]] __attribute__((no_stack_protector)) fcontext::transfer_t
 call_without_prediction(void* /*to*/, void* /*data*/, decltype(&fcontext::jump_fcontext) /*function*/) {
   asm("lea 1f(%rip), %rax\n"
       "push %rax\n"  // Twice, to keep the stack aligned.

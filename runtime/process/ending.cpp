@@ -142,11 +142,11 @@ void finish(Process& self, Reason own) noexcept {
 
 }  // namespace
 
-void Process::run() noexcept { finish(*this, stillborn ? Reason::killed() : run_body(*this)); }
+void run_to_end(Process& self) noexcept { finish(self, self.stillborn ? Reason::killed() : run_body(self)); }
 
-void Process::fail_to_run(const char* why) noexcept {
-  waits_forbidden_in = "a process that has no stack";
-  finish(*this, Reason::error(why));
+void end_without_stack(Process& self, const char* why) noexcept {
+  self.waits_forbidden_in = "a process that has no stack";
+  finish(self, Reason::error(why));
 }
 
 }  // namespace errand::detail

@@ -15,7 +15,12 @@
 
 namespace errand::detail {
 
+class Process;
 class System;
+
+// In ending.cpp.
+void run_to_end(Process& self) noexcept;
+void end_without_stack(Process& self, const char* why) noexcept;
 
 struct Ending {
   Reason reason;
@@ -74,8 +79,9 @@ class alignas(cache_line) Process final : public Task {
   enum class Fate : std::uint8_t { none, pending, sealed };
   enum Alert : std::uint8_t { doomed = 1, urgent_mail = 2 };
 
-  void run() noexcept override;
-  void fail_to_run(const char* why) noexcept override;
+  // Inline, so that a program and its shared libraries may each link errand without defining this class's vtable twice.
+  void run() noexcept override { run_to_end(*this); }
+  void fail_to_run(const char* why) noexcept override { end_without_stack(*this, why); }
 
   // These need the lock.
   bool is(Pid pid) const noexcept { return id == pid && phase != Phase::ended; }

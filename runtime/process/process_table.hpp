@@ -38,7 +38,7 @@ class ProcessTable {
 
   Shard& shard_of(unsigned worker) noexcept { return shards_[worker < shards_.size() ? worker : 0]; }
   Process& restock_and_take(Shard& own);
-  void move_batch(Shard& from, Shard& to) noexcept;
+  static void move_batch(Shard& from, Shard& to) noexcept;
   void circulate_batch(Shard& to);
   Process* take_last_free() noexcept;
 

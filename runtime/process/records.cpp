@@ -29,8 +29,6 @@ Process* map_segment(bool huge_pages) {
 
 }  // namespace
 
-constinit std::array<Atomic<Process*>, slot_count / records_per_segment> record_segments{};
-
 RecordChunk borrow_records() {
   const std::lock_guard guard{books.mutex};
   if (Process* spare = books.spare_chunks) {

@@ -19,7 +19,7 @@ inline constexpr std::size_t records_per_segment = std::size_t{1} << 15;
 
 using RecordChunk = std::span<Process, records_per_chunk>;
 
-extern std::array<Atomic<Process*>, slot_count / records_per_segment> record_segments;
+inline constinit std::array<Atomic<Process*>, slot_count / records_per_segment> record_segments{};
 
 // Null for the default Pid. Lock the record and compare its `id` before believing anything else in it.
 inline Process* record_of(Pid pid) noexcept {

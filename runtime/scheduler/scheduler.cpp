@@ -31,7 +31,7 @@ void Scheduler::stop() noexcept {
   for (unsigned index = 0; index < worker_count(); ++index) worker(index).ring();
 }
 
-bool Scheduler::has_shared_work() noexcept {
+bool Scheduler::has_shared_work() const noexcept {
   if (has_injected()) return true;
   for (unsigned index = 0; index < worker_count(); ++index) {
     if (worker(index).queue().has_listed_for_certain()) return true;

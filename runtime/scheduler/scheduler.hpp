@@ -38,7 +38,7 @@ class Scheduler {
     return task;
   }
   bool has_injected() const noexcept { return injected_.load() != 0; }
-  bool has_shared_work() noexcept;
+  bool has_shared_work() const noexcept;
   bool has_stalled_work() const noexcept { return stalled_work_.load(relaxed); }
   bool may_spin() const noexcept { return idle_.searchers() <= size_.max_spinners; }
   bool stopping() const noexcept { return stopping_.load(relaxed); }

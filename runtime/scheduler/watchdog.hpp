@@ -31,7 +31,7 @@ class Watchdog {
   void watch() noexcept;
   // Returns how many workers have threads.
   unsigned tick();
-  void examine(Worker& worker, Notes& notes) noexcept;
+  static void examine(Worker& worker, Notes& notes) noexcept;
   bool is_available(const Worker& worker) const noexcept;
   void start_spare();
   void dismiss_spares(unsigned surplus) noexcept;

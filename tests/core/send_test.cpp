@@ -25,9 +25,9 @@ struct Size {
 };
 
 template <class To, class T>
-constexpr bool can_send = requires(To to, T message) { send(to, std::move(message)); };
+constexpr bool can_send = requires(To to, T message) { send(to, message); };
 template <class To, class T>
-constexpr bool can_call = requires(To to, T message) { call(to, std::move(message)); };
+constexpr bool can_call = requires(To to, T message) { call(to, message); };
 
 TEST_CASE("a message is moved, never copied, whatever its size or alignment") {
   struct alignas(256) Aligned {

@@ -95,7 +95,7 @@ void wait_in_destructor() {
 void write_to_null() {
   run_child({}, [] {
     static int* volatile nowhere = nullptr;
-    *nowhere = 1;  // NOLINT(clang-analyzer-core.NullDereference)
+    *nowhere = 1;
   });
 }
 

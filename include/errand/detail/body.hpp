@@ -47,14 +47,7 @@ class Returned {
   template <class Function>
   BodyPtr body_for(Function&& function) {
     return make_body([this, held = std::tuple<Function>{std::forward<Function>(function)}]() mutable {
-      if constexpr (std::is_void_v<R>) {
-        std::invoke(std::get<0>(std::move(held)));
-      } else if constexpr (std::is_reference_v<R>) {
-        R result = std::invoke(std::get<0>(std::move(held)));
-        value_.emplace(std::addressof(result));
-      } else {
-        value_.emplace(std::invoke(std::get<0>(std::move(held))));
-      }
+      this->store_result_of(std::get<0>(std::move(held)));
     });
   }
 
@@ -62,16 +55,26 @@ class Returned {
   bool missing() const noexcept { return !std::is_void_v<R> && !value_.has_value(); }
 
   R take() {
-    // NOLINTBEGIN(bugprone-unchecked-optional-access): the caller knows that the function returned.
     if constexpr (std::is_reference_v<R>) {
       return static_cast<R>(**value_);
     } else if constexpr (!std::is_void_v<R>) {
       return std::move(*value_);
     }
-    // NOLINTEND(bugprone-unchecked-optional-access)
   }
 
  private:
+  template <class Function>
+  void store_result_of(Function&& function) {
+    if constexpr (std::is_void_v<R>) {
+      std::invoke(std::forward<Function>(function));
+    } else if constexpr (std::is_reference_v<R>) {
+      R result = std::invoke(std::forward<Function>(function));
+      value_.emplace(std::addressof(result));
+    } else {
+      value_.emplace(std::invoke(std::forward<Function>(function)));
+    }
+  }
+
   std::optional<std::conditional_t<std::is_object_v<R>, R, std::add_pointer_t<R>>> value_;
 };
 

@@ -169,13 +169,10 @@ constexpr bool results_convert_to() {
 
 template <class R, class... Clauses>
 R run_receive(Clauses&... clauses) {
-  if constexpr (std::is_same_v<R, Malformed> || !well_formed<Clauses...>()) {
-    throw_handler_returned();
-  } else if constexpr (!results_convert_to<R, Clauses...>()) {
-    throw_handler_returned();
-  } else {
-    return Dispatcher<Clauses...>{clauses...}.template receive<R>();
+  if constexpr (!std::is_same_v<R, Malformed> && well_formed<Clauses...>()) {
+    if constexpr (results_convert_to<R, Clauses...>()) return Dispatcher<Clauses...>{clauses...}.template receive<R>();
   }
+  __builtin_unreachable();  // A static_assert has failed.
 }
 
 }  // namespace errand::detail
