@@ -3,6 +3,7 @@ if(NOT Catch2_FOUND)
   message(FATAL_ERROR "The tests need Catch2 2.13 (Debian 12: catch2). To build without them, pass -DBUILD_TESTING=OFF.")
 endif()
 include(Catch)
+set(ERRAND_TEST_TIMEOUT 180 CACHE STRING "Seconds after which a test counts as hung")
 
 add_executable(faults programs/faults.cpp)
 target_link_libraries(faults PRIVATE errand::errand)
@@ -17,7 +18,7 @@ target_include_directories(tests PRIVATE . support ../runtime ../tools)
 target_link_libraries(tests PRIVATE errand::errand plugin Catch2::Catch2)
 target_compile_definitions(tests PRIVATE
   BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
-catch_discover_tests(tests PROPERTIES TIMEOUT 180 SKIP_REGULAR_EXPRESSION test-skipped)
+catch_discover_tests(tests PROPERTIES TIMEOUT ${ERRAND_TEST_TIMEOUT} SKIP_REGULAR_EXPRESSION test-skipped)
 
 add_library(header_check OBJECT compile_errors/cases.cpp)
 target_link_libraries(header_check PRIVATE errand::errand Boost::headers)
@@ -31,7 +32,7 @@ foreach(case IN LISTS cases)
   set(name "must not compile ${CMAKE_MATCH_1}: ${CMAKE_MATCH_2}")
   add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} "-DCOMPILE=${compile}" -DCASE=${CMAKE_MATCH_1}
                                 "-DEXPECTED=${CMAKE_MATCH_2}" -P ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/check.cmake)
-  set_tests_properties(${name} PROPERTIES LABELS build TIMEOUT 180)
+  set_tests_properties(${name} PROPERTIES LABELS build TIMEOUT ${ERRAND_TEST_TIMEOUT})
 endforeach()
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/package)
@@ -42,5 +43,5 @@ add_test(NAME find_package
                  --build-options -DCMAKE_PREFIX_PATH=${package}/prefix -DBoost_DIR=${Boost_DIR}
                                  -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} -DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS}
                  --test-command bank)
-set_tests_properties(install PROPERTIES FIXTURES_SETUP installed LABELS build TIMEOUT 180)
-set_tests_properties(find_package PROPERTIES FIXTURES_REQUIRED installed LABELS build TIMEOUT 180)
+set_tests_properties(install PROPERTIES FIXTURES_SETUP installed LABELS build TIMEOUT ${ERRAND_TEST_TIMEOUT})
+set_tests_properties(find_package PROPERTIES FIXTURES_REQUIRED installed LABELS build TIMEOUT ${ERRAND_TEST_TIMEOUT})

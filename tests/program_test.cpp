@@ -10,10 +10,43 @@ TEST_CASE("each example prints what it should") {
     if (source.path().extension() != ".cpp") continue;
     const std::string name = source.path().stem();
     CAPTURE(name);
-    const ProgramResult result = run_program(name);
+    const ProgramResult result = run_program(name + " 2>/dev/null");  // Crash reports name pids, which vary.
     CHECK(result.status == 0);
     CHECK(result.output == read_test_file("expected/" + name + ".txt"));
   }
+}
+
+std::string without_white_space(std::string text) {
+  std::erase_if(text, [](unsigned char character) { return std::isspace(character) != 0; });
+  return text;
+}
+
+std::vector<std::string> files_in(const std::string& folder, const char* extension) {
+  std::vector<std::string> texts;
+  for (const auto& file : std::filesystem::directory_iterator{TESTS_DIR "/../" + folder}) {
+    if (file.path().extension() == extension)
+      texts.push_back(read_test_file("../" + folder + '/' + file.path().filename().string()));
+  }
+  return texts;
+}
+
+TEST_CASE("each snippet in the docs comes from an example") {
+  std::string compiled;
+  for (const std::string& example : files_in("examples", ".cpp")) compiled += without_white_space(example);
+  std::vector<std::string> pages = files_in("docs", ".md");
+  pages.push_back(read_test_file("../README.md"));
+
+  int snippets = 0;
+  const std::string opening = "```cpp";
+  for (const std::string& page : pages) {
+    for (std::size_t at = page.find(opening); at != std::string::npos; at = page.find(opening, at), ++snippets) {
+      at += opening.size();
+      const std::string snippet = page.substr(at, page.find("```", at) - at);
+      CAPTURE(snippet);
+      CHECK(compiled.find(without_white_space(snippet)) != std::string::npos);
+    }
+  }
+  CHECK(snippets > 0);
 }
 
 TEST_CASE("a short stress run finds no fault") {

@@ -2,15 +2,21 @@
 
 #include <errand/blocking.hpp>
 #include <errand/call.hpp>
+#include <errand/child_spec.hpp>
+#include <errand/group.hpp>
 #include <errand/links.hpp>
 #include <errand/message.hpp>
+#include <errand/name.hpp>
 #include <errand/patterns.hpp>
 #include <errand/pid.hpp>
 #include <errand/process.hpp>
 #include <errand/reason.hpp>
 #include <errand/receive.hpp>
+#include <errand/restart.hpp>
 #include <errand/runtime.hpp>
 #include <errand/scope.hpp>
 #include <errand/send.hpp>
+#include <errand/server.hpp>
 #include <errand/spawn.hpp>
+#include <errand/supervisor.hpp>
 #include <errand/time.hpp>

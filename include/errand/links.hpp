@@ -8,6 +8,15 @@
 
 namespace errand {
 
+namespace detail {
+
+// What ends a process. It derives from nothing, so that `catch (const std::exception&)` passes it by.
+struct Unwind {};
+
+void prepare_to_quit(const Reason& reason);
+
+}  // namespace detail
+
 // What a process that traps exits gets in place of an exit signal.
 struct Exit {
   Pid from;
@@ -35,7 +44,10 @@ void send_exit(Pid pid, const Reason& reason);
 // Ends the process with the reason `killed`. It cannot be trapped, and works from any thread.
 void kill(Pid pid) noexcept;
 // Ends the calling process by unwinding.
-[[noreturn]] void quit(Reason reason = Reason::normal());
+[[noreturn, gnu::always_inline]] inline void quit(const Reason& reason = Reason::normal()) {
+  detail::prepare_to_quit(reason);
+  throw detail::Unwind{};
+}
 
 // The caller gets exactly one Down when the process ends: at once, with `noproc`, if it already has.
 Ref monitor(Pid pid);

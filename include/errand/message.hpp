@@ -40,7 +40,7 @@ class AnyMessage {
   }
 
   detail::EnvelopePtr release() && {
-    envelope();
+    envelope().urgent = false;  // That is for the next send to say.
     return std::move(envelope_);
   }
 

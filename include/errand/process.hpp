@@ -13,6 +13,9 @@ Pid self();
 Pid parent();
 bool alive(Pid pid) noexcept;
 
+// Tells the supervisor that this child has started; see ChildSpec::await_ready(). Otherwise it does nothing.
+void ready();
+
 // Lets other processes run. Like every wait, it is a point where an exit signal takes effect.
 void yield();
 

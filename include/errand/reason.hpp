@@ -14,6 +14,8 @@ class Reason;
 namespace detail {
 // For the exception being handled, without throwing it again. `caught` is null unless it is a std::exception.
 Reason current_error(const std::exception* caught);
+// Throws the reason's exception, or else an ExitError.
+[[noreturn]] void rethrow(const Reason& reason);
 }  // namespace detail
 
 // Why a process ended. It is cheap to copy.

@@ -14,9 +14,9 @@ namespace errand {
 template <concepts::Request T>
 using ReplyTo = typename std::remove_cvref_t<T>::reply_type;
 
-// A request as its server receives it. It may be kept, or sent to another process, and answered later. The first
-// answer counts, and a late one goes nowhere. Destroyed unanswered, it fails the call: with `no_reply` at its holder's
-// next wait, or with `down` if the holder ends first.
+// A request as its server receives it. It may be kept, or sent to another process, and answered later. One process or
+// thread at a time may use it. The first answer counts, and a late one goes nowhere. Destroyed unanswered, it fails the
+// call: with `no_reply` at its holder's next wait, or with `down` if the holder ends first.
 template <class T>
 class Call {
  public:
@@ -120,12 +120,14 @@ struct Answer {
 
 template <class T>
 struct detail::MessageTraits<Call<T>> {
+  using Subject = T;
   static constexpr Role role = Role::request;
   static Exchange* exchange(Call<T>& call) noexcept { return call.slot_.get(); }
 };
 
 template <class T>
 struct detail::MessageTraits<Answer<T>> {
+  using Subject = Answer<T>;
   static constexpr Role role = Role::answer;
   static Exchange* exchange(Answer<T>& answer) noexcept { return answer.outcome.slot_.get(); }
 };

@@ -16,7 +16,7 @@
 
 namespace errand {
 
-enum class LogLevel : std::uint8_t { info, warning, error };
+enum class LogLevel : std::uint8_t { info, warning, error, off };
 
 // Why a message will never be received.
 enum class DropCause : std::uint8_t {
@@ -39,10 +39,13 @@ struct Options {
   std::size_t max_processes = std::size_t{1} << 24;
   // Gets every line, one call at a time. By default lines go to stderr, at most 20 a second.
   std::function<void(LogLevel, const std::string& line)> log{};
-  // Told of each dropped message. Calls may overlap.
+  // Told of each dropped message. Calls may overlap. If what it sends is dropped it is told of that too, but
+  // not of what it sends in turn.
   std::function<void(Pid target, DropCause, const std::string& type_name)> on_dead_letter{};
   // The most jobs that blocking() runs at once.
   unsigned blocking_threads = 64;
+  // Lines below this level are not logged.
+  LogLevel log_level = LogLevel::info;
 };
 
 namespace detail {

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <errand/message.hpp>
+#include <errand/name.hpp>
 #include <errand/pid.hpp>
 #include <type_traits>
 #include <utility>
@@ -25,13 +26,15 @@ class Address {
 namespace detail {
 
 template <class To, class T>
-inline constexpr bool accepts = std::is_convertible_v<const To&, Pid>;
+inline constexpr bool accepts = std::is_convertible_v<const To&, Pid> || std::is_same_v<To, Name>;
 template <class... Ts, class T>
-inline constexpr bool accepts<Address<Ts...>, T> = (std::is_same_v<Ts, T> || ...);
+inline constexpr bool accepts<Address<Ts...>, T> = (std::is_same_v<Ts, typename MessageTraits<T>::Subject> || ...);
 
-// Both take over the envelope.
+// These take over the envelope.
 bool post(Pid to, Envelope* envelope) noexcept;
+bool post(const Name& to, Envelope* envelope);
 bool post_urgent(Pid to, Envelope* envelope);
+bool post_urgent(const Name& to, Envelope* envelope);
 
 template <class T>
 Envelope* seal(T&& message) {
@@ -46,14 +49,14 @@ Envelope* seal(T&& message) {
 
 namespace concepts {
 
-// A Pid, or an Address that lists T.
+// A Pid, a Name, or an Address that lists T.
 template <class To, class T>
 concept RecipientOf = detail::accepts<To, detail::SentAs<T>>;
 
 }  // namespace concepts
 
 // Never waits, and works from any thread. Messages from one sender to one receiver keep their order. False if the
-// message was dropped at once, because the process has ended.
+// message was dropped at once, because the process has ended or the name is unknown.
 template <concepts::Message T, concepts::RecipientOf<T> To>
 bool send(const To& to, T&& message) {
   return detail::post(to, detail::seal(std::forward<T>(message)));

@@ -24,6 +24,12 @@ class TimeLimit {
     return fixed ? std::chrono::steady_clock::time_point{value_} : now() + value_;
   }
 
+  // The duration, saturated; or for a time point, the time that is left until it.
+  std::chrono::nanoseconds length() const noexcept {
+    if (!absolute_ || value_ == Nanoseconds::max()) return value_;
+    return saturate(value_ - now().time_since_epoch());
+  }
+
  private:
   using Nanoseconds = std::chrono::nanoseconds;
 

@@ -5,7 +5,6 @@
 
 #include <sys/mman.h>
 
-#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <new>
@@ -18,10 +17,6 @@ namespace {
 constexpr std::size_t region_size = std::size_t{16} << 20;
 constexpr std::size_t slabs_per_region = region_size / slab_size;
 constexpr std::size_t max_warm_slabs = (std::size_t{8} << 20) / slab_size;
-
-void* region_of(void* slab) {
-  return static_cast<std::byte*>(slab) - reinterpret_cast<std::uintptr_t>(slab) % region_size;
-}
 
 class Pages {
  public:
@@ -44,7 +39,6 @@ class Pages {
     std::unique_lock lock{mutex_};
     if (warm_.size() < max_warm_slabs) return warm_.push_back(slab);
     lock.unlock();
-    madvise(region_of(slab), region_size, MADV_NOHUGEPAGE);  // Or the kernel would fill the hole again.
     madvise(slab, slab_size, MADV_DONTNEED);
     lock.lock();
     cold_.push_back(slab);
@@ -55,16 +49,12 @@ class Pages {
     const std::size_t slabs = (regions_ + 1) * slabs_per_region;
     if (cold_.capacity() < slabs) cold_.reserve(2 * slabs);  // So that giving back cannot fail.
 
-    std::size_t space = 2 * region_size;
-    void* const mapped = mmap(nullptr, space, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapped == MAP_FAILED) throw std::bad_alloc{};
-    void* region = mapped;
-    std::align(region_size, region_size, region, space);
-    unused_ = {static_cast<std::byte*>(region), region_size};
-    if (region != mapped) munmap(mapped, 2 * region_size - space);
-    munmap(unused_.data() + region_size, space - region_size);
-    // A small program stays in the first region, and should not pay for a huge page.
-    if (regions_++ > 0) madvise(region, region_size, MADV_HUGEPAGE);
+    std::size_t space = region_size + slab_size;
+    void* region = mmap(nullptr, space, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (region == MAP_FAILED) throw std::bad_alloc{};
+    madvise(region, space, MADV_NOHUGEPAGE);  // Or the kernel would fill in the slabs that were given back.
+    unused_ = {static_cast<std::byte*>(std::align(slab_size, region_size, region, space)), region_size};
+    ++regions_;
   }
 
   std::mutex mutex_;

@@ -1,6 +1,5 @@
 #include <errand/blocking.hpp>
 #include <errand/process.hpp>
-#include <exception>
 #include <memory>
 
 #include "process/system.hpp"
@@ -18,17 +17,10 @@ class BlockingJob final : public BlockingPool::Job {
 
   bool withdraw() noexcept { return leave_queue(State::withdrawn); }
   bool done() const noexcept { return state_.load(acquire) == State::done; }
-  void rethrow_failure() const {
-    if (failure_) std::rethrow_exception(failure_);
-  }
+  const Reason& failure() const noexcept { return failure_; }
 
   void run() noexcept override {
-    if (!leave_queue(State::started)) return;
-    try {
-      body_.run();
-    } catch (...) {
-      failure_ = std::current_exception();
-    }
+    if (leave_queue(State::started)) body_.run(failure_);
   }
 
   void finish() noexcept override {
@@ -49,7 +41,7 @@ class BlockingJob final : public BlockingPool::Job {
 
   Body& body_;
   Pid caller_;
-  std::exception_ptr failure_;
+  Reason failure_;
   Atomic<State> state_{State::queued};
 };
 
@@ -71,7 +63,7 @@ void run_blocking(BodyPtr body) {
     }
     throw;
   }
-  job->rethrow_failure();
+  if (job->failure() != Reason::Kind::normal) rethrow(job->failure());
 }
 
 }  // namespace errand::detail

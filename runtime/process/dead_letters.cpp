@@ -24,10 +24,16 @@ struct DeadLetter {
   Pid target;
   EnvelopePtr envelope;
   DropCause cause;
+  int hook_generation;  // How many calls of on_dead_letter led to this drop.
+};
+
+struct Disposal {
+  std::list<DeadLetter> deferred;
+  int hook_generation = 0;
 };
 
 // Set while this thread is inside a drop. Nothing there may wait, so the thread cannot change.
-constinit thread_local std::list<DeadLetter>* deferred = nullptr;
+constinit thread_local Disposal* disposal = nullptr;
 
 // Tells the target's runtime if that still exists, and otherwise the sender's.
 void report(const DeadLetter& letter) {
@@ -47,20 +53,26 @@ void report(const DeadLetter& letter) {
   }
 }
 
-void dispose(DeadLetter letter) { report(letter); }
+// A hook that forwards to a process that has ended would be called for ever, so it hears of its own drops only once.
+void dispose(DeadLetter letter) {
+  disposal->hook_generation = letter.hook_generation + 1;
+  if (!letter.envelope->type->internal && letter.hook_generation < 2) report(letter);
+  disposal->hook_generation = letter.hook_generation;
+}
 
 }  // namespace
 
-// Never inlined, so that `deferred` is always the current thread's.
+// Never inlined, so that `disposal` is always the current thread's.
 [[gnu::noinline]] void drop(Pid target, EnvelopePtr envelope, DropCause cause) noexcept {
-  if (deferred != nullptr) return deferred->push_back({target, std::move(envelope), cause});
-
+  if (disposal != nullptr) {
+    return disposal->deferred.push_back({target, std::move(envelope), cause, disposal->hook_generation});
+  }
   const NoWaiting no_waiting{"on_dead_letter or a dropped message's destructor"};
-  std::list<DeadLetter> caused;
-  deferred = &caused;
-  dispose({target, std::move(envelope), cause});
-  for (; !caused.empty(); caused.pop_front()) dispose(std::move(caused.front()));
-  deferred = nullptr;
+  Disposal own;
+  disposal = &own;
+  dispose({target, std::move(envelope), cause, 0});
+  for (; !own.deferred.empty(); own.deferred.pop_front()) dispose(std::move(own.deferred.front()));
+  disposal = nullptr;
 }
 
 void fail_if_request(Envelope& envelope, CallError::Kind kind, const Reason& reason) noexcept {

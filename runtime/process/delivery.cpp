@@ -22,26 +22,29 @@ bool accepts_now(const Locked& process, const Envelope& envelope) noexcept {
   return true;
 }
 
+}  // namespace
+
 [[gnu::cold]] bool refuse(Pid to, EnvelopePtr envelope) noexcept {
   fail_if_request(*envelope, CallError::down, Reason::noproc());
   drop(to, std::move(envelope), DropCause::dead);
   return false;
 }
 
-}  // namespace
-
 bool post(Pid to, Envelope* envelope) noexcept { return try_post(to, *envelope) || refuse(to, EnvelopePtr{envelope}); }
 
 bool post_urgent(Pid to, Envelope* envelope) {
   EnvelopePtr owned{envelope};
-  if (Locked process{to}; process && process->phase == Process::Phase::open) {
-    EnvelopeQueue& inbox = process->ensure_ties().urgent_inbox;
-    inbox.push(*owned.release());
-    process->raise_alert(Process::urgent_mail);
-    if ((process->wake_on & envelope->type->bit) != 0) process.wake();
-    return true;
-  }
+  envelope->urgent = true;
+  if (Locked process{to}; process.is_open()) return deliver(process, owned), true;
   return post(to, owned.release());
+}
+
+void deliver(Locked& process, EnvelopePtr& envelope) {
+  if (!envelope->urgent) return process.enqueue(*envelope.release());
+  EnvelopeQueue& inbox = process->ensure_ties().urgent_inbox;
+  if ((process->wake_on & envelope->type->bit) != 0) process.wake();
+  inbox.push(*envelope.release());
+  process->raise_alert(Process::urgent_mail);
 }
 
 void post_awaited_request(Pid to, Envelope* request) noexcept {

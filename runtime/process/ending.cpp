@@ -1,7 +1,9 @@
 // A process's run, and the order of things at its end: destructors, then `alive` turns false and its record is free
 // for the next spawn, then everyone is told.
 
+#include <algorithm>
 #include <errand/detail/exchange.hpp>
+#include <errand/process.hpp>
 #include <mutex>
 
 #include "process/current.hpp"
@@ -11,6 +13,7 @@
 #include "process/roles.hpp"
 #include "process/signals.hpp"
 #include "process/system.hpp"
+#include "process/waits.hpp"
 
 namespace errand::detail {
 namespace {
@@ -27,25 +30,11 @@ struct Estate {
   bool awaited_by_shutdown = false;
 };
 
-Reason run_body(Process& self) noexcept {
-  try {
-    self.body->run();
-    return Reason::normal();
-  } catch (const Unwind&) {
-    // A process's own exit has sealed its fate, which takes precedence over this.
-    static const auto* const foreign = new Reason{Reason::error("rethrew the exit of another process")};
-    return *foreign;
-  } catch (const std::exception& error) {
-    return current_error(&error);
-  } catch (...) {
-    return current_error(nullptr);
-  }
-}
+bool is_doomed(const Process& self) noexcept { return (self.alerts.load(relaxed) & Process::doomed) != 0; }
 
 void log_if_abnormal(Process& self, const Ending& ending) noexcept {
   if (ending.reason == Reason::Kind::normal || ending.reason == Reason::Kind::shutdown || self.stillborn) return;
-  if (ending.by_signal && self.system->quiet()) return;
-  if (self.observer != nullptr && self.observer->reports_failure()) return;
+  if (self.failure_is_reported || self.system->stopping() || (ending.by_signal && self.system->quiet())) return;
   self.system->log.write(LogLevel::error, [&] { return describe(self) + " exited: " + to_string(ending.reason); });
 }
 
@@ -58,12 +47,16 @@ bool has_mail(const Process& self) noexcept {
          !(extras->skipped.empty() && extras->urgent_skipped.empty() && extras->urgent_unread.empty());
 }
 
-// Needs the lock, and releases it while the messages are destroyed.
-void discard_mail(Process& self, std::unique_lock<SpinLock>& lock) noexcept {
+// Needs the lock, and releases it while the messages are destroyed and the memberships given up.
+void wind_up(Process& self, std::unique_lock<SpinLock>& lock) noexcept {
   self.phase = Process::Phase::closing;
   self.unread.append(self.inbox);
   EnvelopeQueue newly_urgent;
-  if (self.ties) newly_urgent.append(self.ties->urgent_inbox);
+  Memberships memberships;
+  if (self.ties) {
+    newly_urgent.append(self.ties->urgent_inbox);
+    memberships.swap(self.ties->memberships);
+  }
   lock.unlock();
 
   EnvelopeQueue mail;
@@ -77,7 +70,12 @@ void discard_mail(Process& self, std::unique_lock<SpinLock>& lock) noexcept {
     mail.append(skipped);
   }
   mail.append(self.unread);
-  while (Envelope* envelope = mail.pop()) discard(self, EnvelopePtr{envelope});
+  while (Envelope* envelope = mail.pop()) {
+    const auto inherits = [&](const auto& membership) { return membership->inherit(*envelope); };
+    if (std::ranges::none_of(memberships, inherits)) discard(self, EnvelopePtr{envelope});
+  }
+  for (const auto& membership : memberships) membership->on_closing(self.id);
+  memberships.clear();
   lock.lock();
 }
 
@@ -85,7 +83,7 @@ void discard_mail(Process& self, std::unique_lock<SpinLock>& lock) noexcept {
 void close(Process& self, Estate& estate) noexcept {
   {
     std::unique_lock lock{self.lock};
-    if (has_mail(self)) discard_mail(self, lock);
+    if (has_mail(self) || (self.ties && !self.ties->memberships.empty())) wind_up(self, lock);
     self.phase = Process::Phase::ended;
     Timeouts::disarm(self);
     estate.late_requests.append(self.inbox);
@@ -103,6 +101,7 @@ void close(Process& self, Estate& estate) noexcept {
   self.waits_forbidden_in = nullptr;
   self.shields = 0;
   self.finishing = false;
+  self.hibernating = false;
   self.label.reset();
 }
 
@@ -121,8 +120,7 @@ void tell_everyone(Estate& estate, const Ending& ending) noexcept {
 }
 
 void finish(Process& self, Reason own) noexcept {
-  const bool doomed = (self.alerts.load(relaxed) & Process::doomed) != 0;
-  const Ending ending = doomed ? seal_fate(self, std::move(own)) : Ending{std::move(own)};
+  const Ending ending = is_doomed(self) ? seal_fate(self, own) : Ending{std::move(own)};
   self.finishing = true;
   ++self.shields;
   self.body.reset();
@@ -142,7 +140,20 @@ void finish(Process& self, Reason own) noexcept {
 
 }  // namespace
 
-void run_to_end(Process& self) noexcept { finish(self, self.stillborn ? Reason::killed() : run_body(self)); }
+const Reason& Body::foreign_exit() {
+  static const auto* const reason = new Reason{Reason::error("rethrew the exit of another process")};
+  return *reason;
+}
+
+void run_to_end(Process& self) noexcept {
+  // A body without a stack has nothing to unwind, which spares it the cost of an exception.
+  if (self.stillborn || (self.hibernating && is_doomed(self) && is_interruptible(self))) {
+    return finish(self, Reason::killed());
+  }
+  if (self.readiness == Process::Readiness::on_first_run) ready();
+  Reason reason;
+  if (self.body->run(reason) == Body::Progress::finished) finish(self, std::move(reason));
+}
 
 void end_without_stack(Process& self, const char* why) noexcept {
   self.waits_forbidden_in = "a process that has no stack";

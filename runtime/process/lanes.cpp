@@ -45,7 +45,7 @@ void Lanes::file_front(EnvelopeQueue& queue) {
   auto lane = position_of(envelope.type);
   if (lane == lanes_.end() || lane->type != envelope.type) lane = lanes_.insert(lane, {envelope.type, {}});
   queue.pop();
-  envelope.order = next_order_++ & ((std::uint64_t{1} << 56) - 1);
+  envelope.order = next_order_++ & ((std::uint64_t{1} << 52) - 1);
   lane->messages.push(envelope);
   type_bits_ |= envelope.type->bit;
   ++size_;

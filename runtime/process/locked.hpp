@@ -29,6 +29,7 @@ class Locked {
 
   void wake() noexcept { unparked_ |= record_->unpark(); }
   void enqueue(Envelope& envelope) noexcept { unparked_ |= record_->enqueue(envelope); }
+  bool is_open() const noexcept { return record_ != nullptr && record_->phase == Process::Phase::open; }
 
  private:
   Process* record_;

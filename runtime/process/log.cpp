@@ -10,8 +10,7 @@
 namespace errand {
 namespace {
 
-constexpr std::array level_names{"info", "warning", "error"};
-constexpr unsigned lines_per_second = 20;
+constexpr std::array level_names{"info", "warning", "error", "off"};
 
 const char* name_of(LogLevel level) { return level_names.at(static_cast<std::size_t>(level)); }
 
@@ -21,19 +20,23 @@ std::ostream& operator<<(std::ostream& out, LogLevel level) { return out << name
 
 namespace detail {
 
-bool Log::admit() noexcept {
-  if (sink_) return true;
+Log::~Log() {
+  report_suppressed(per_message_);
+  report_suppressed(to_stderr_);
+}
+
+bool Log::admit(Allowance& allowance) noexcept {
   const std::lock_guard guard{mutex_};
-  if (reached(window_ends_)) {
-    window_ends_ = clock_now() + std::chrono::seconds{1};
-    lines_in_window_ = 0;
-    report_suppressed();
+  if (reached(allowance.window_ends)) {
+    allowance.window_ends = clock_now() + allowance.window;
+    allowance.used = 0;
+    report_suppressed(allowance);
   }
-  const bool admitted = lines_in_window_ < lines_per_second;
+  const bool admitted = allowance.used < allowance.lines;
   if (admitted) {
-    ++lines_in_window_;
+    ++allowance.used;
   } else {
-    ++suppressed_;
+    ++allowance.suppressed;
   }
   return admitted;
 }
@@ -49,9 +52,9 @@ void Log::emit(LogLevel level, const std::string& line) noexcept {
   sink_(level, text);
 }
 
-void Log::report_suppressed() noexcept {
-  if (suppressed_ == 0) return;
-  emit(LogLevel::warning, std::to_string(std::exchange(suppressed_, 0)) + " more lines were suppressed");
+void Log::report_suppressed(Allowance& allowance) noexcept {
+  const std::size_t count = std::exchange(allowance.suppressed, 0);
+  if (count != 0) emit(LogLevel::warning, std::to_string(count) + " more " + allowance.subject + " were suppressed");
 }
 
 std::string as_one_line(std::string_view text) {

@@ -14,25 +14,40 @@ class Log {
  public:
   using Sink = decltype(Options::log);
 
-  explicit Log(Sink sink) noexcept : sink_(std::move(sink)) {}
-  ~Log() { report_suppressed(); }
+  Log(Sink sink, LogLevel threshold) noexcept : sink_(std::move(sink)), threshold_(threshold) {}
+  ~Log();
 
   // `make_line` is not called for a line that would be suppressed.
   template <class MakeLine>
   void write(LogLevel level, MakeLine make_line) noexcept {
-    if (admit()) emit(level, make_line());
+    if (level >= threshold_ && (sink_ || admit(to_stderr_))) emit(level, make_line());
+  }
+
+  // For what may happen once per message, which even the user's hook should hear of only now and then.
+  template <class MakeLine>
+  void write_sparingly(LogLevel level, MakeLine make_line) noexcept {
+    if (level >= threshold_ && admit(per_message_)) write(level, make_line);
   }
 
  private:
-  bool admit() noexcept;
+  struct Allowance {
+    unsigned lines;
+    std::chrono::seconds window;
+    const char* subject;
+    Instant window_ends{};
+    unsigned used = 0;
+    std::size_t suppressed = 0;
+  };
+
+  bool admit(Allowance& allowance) noexcept;
   void emit(LogLevel level, const std::string& line) noexcept;
-  void report_suppressed() noexcept;
+  void report_suppressed(Allowance& allowance) noexcept;
 
   Sink sink_;
+  LogLevel threshold_;
   std::recursive_mutex mutex_;
-  Instant window_ends_;
-  unsigned lines_in_window_ = 0;
-  std::size_t suppressed_ = 0;
+  Allowance to_stderr_{.lines = 20, .window = std::chrono::seconds{1}, .subject = "lines"};
+  Allowance per_message_{.lines = 5, .window = std::chrono::seconds{10}, .subject = "lines about messages"};
 };
 
 // Escapes control characters, so that a label or a reason can neither forge a line nor drive a terminal.

@@ -1,10 +1,12 @@
 #include "process/newborn.hpp"
 
 #include <errand/links.hpp>
+#include <errand/process.hpp>
 #include <mutex>
 #include <system_error>
 
 #include "process/current.hpp"
+#include "process/delivery.hpp"
 #include "process/system.hpp"
 
 namespace errand::detail {
@@ -21,7 +23,7 @@ Scheduler& start_own_thread(System& system) {
 }  // namespace
 
 Newborn::Newborn(System& system, const SpawnOptions& options, BodyPtr body) {
-  if (options.stack_size != 0) check_stack_size(options.stack_size, "SpawnOptions::stack_size");
+  check_spawn_options(options);
   const Worker* const worker = Worker::current();
   const unsigned shard = worker != nullptr ? worker->index() : 0;
   Process& process = system.table.take(shard);
@@ -37,6 +39,8 @@ Newborn::Newborn(System& system, const SpawnOptions& options, BodyPtr body) {
   const auto* const parent = worker != nullptr ? static_cast<const Process*>(worker->task()) : nullptr;
   process.parent = parent != nullptr ? parent->id : Pid{};
   process.pinned = options.pinned;
+  process.failure_is_reported = false;
+  process.readiness = Process::Readiness::not_awaited;
   process.stack_size =
       static_cast<std::uint32_t>(options.stack_size != 0 ? options.stack_size : system.options.stack_size);
   process.stack_class = stack_class_of(process.stack_size);
@@ -79,3 +83,10 @@ MonitoredPid start_monitored(const SpawnOptions& options, BodyPtr body) {
 }
 
 }  // namespace errand::detail
+
+void errand::ready() {
+  using Readiness = detail::Process::Readiness;
+  detail::Process& self = detail::require_process("ready");
+  if (std::exchange(self.readiness, Readiness::not_awaited) == Readiness::not_awaited) return;
+  detail::post_or_discard(self.parent, detail::make_letter<detail::ChildReady>(detail::ChildReady{self.id}));
+}

@@ -6,6 +6,11 @@
 
 namespace errand::detail {
 
+struct ChildReady {
+  using InternalMessage = void;
+  Pid pid;
+};
+
 // A process that exists, and can be linked to, but has not been let run. If start() is never reached, it ends without
 // running its body.
 class Newborn {
@@ -18,6 +23,9 @@ class Newborn {
 
   Pid pid() const noexcept { return process_->id; }
   void observe(ExitObserver& observer) noexcept { process_->observer = &observer; }
+  void leave_report_to_parent() noexcept { process_->failure_is_reported = true; }
+  // The parent gets a ChildReady message.
+  void announce(Process::Readiness when) noexcept { process_->readiness = when; }
   Pid start() noexcept;
 
  private:

@@ -31,12 +31,23 @@ struct Ending {
 class ExitObserver {
  public:
   virtual void on_exit(Pid pid, const Ending& ending) noexcept = 0;
-  // Whether the observer passes a failure on, so that logging it would say it twice.
-  virtual bool reports_failure() const noexcept { return false; }
 
  protected:
   ~ExitObserver() = default;
 };
+
+// Something that a process belongs to, such as a name or a group. It is called while the process is closing, with no
+// lock held, and must not wait.
+class Membership {
+ public:
+  // May take over an unread message that would otherwise be dropped.
+  virtual bool inherit(Envelope& /*envelope*/) noexcept { return false; }
+  virtual void on_closing(Pid pid) noexcept = 0;
+
+ protected:
+  ~Membership() = default;
+};
+using Memberships = PooledSet<std::shared_ptr<Membership>>;
 
 // The rarely needed state that other processes touch, under the process's lock.
 struct Ties : Pooled {
@@ -44,15 +55,16 @@ struct Ties : Pooled {
   struct LinkExit {
     std::uint64_t order;
     Reason reason;
-    const void* scope;
+    Ref scope;
   };
 
   PooledSet<Pid> links;
   PooledMap<Ref, Pid> watchers;
   PooledMap<Pid, LinkExit> link_exits;
   std::uint64_t link_exits_seen = 0;
-  PooledMap<Pid, const void*> scope_of_queued_exit;
+  PooledMap<Pid, Ref> scope_of_queued_exit;
   EnvelopeQueue urgent_inbox;
+  Memberships memberships;  // Added to only while the process is open.
 };
 
 // The rarely needed state that only the process itself touches.
@@ -77,6 +89,7 @@ class alignas(cache_line) Process final : public Task {
  public:
   enum class Phase : std::uint8_t { ended, open, closing };
   enum class Fate : std::uint8_t { none, pending, sealed };
+  enum class Readiness : std::uint8_t { not_awaited, on_first_run, on_call };
   enum Alert : std::uint8_t { doomed = 1, urgent_mail = 2 };
 
   // Inline, so that a program and its shared libraries may each link errand without defining this class's vtable twice.
@@ -114,6 +127,8 @@ class alignas(cache_line) Process final : public Task {
   const char* waits_forbidden_in = nullptr;
   std::uint32_t shields = 0;  // Live Uninterruptible guards.
   bool finishing = false;
+  bool hibernating = false;
+  Readiness readiness = Readiness::not_awaited;
 
   // Under the lock again.
   Atomic<std::uint8_t> alerts{0};
@@ -128,6 +143,7 @@ class alignas(cache_line) Process final : public Task {
   std::uint32_t stack_size = 0;
   bool stillborn = false;
   bool pinned = false;
+  bool failure_is_reported = false;  // By someone else, so that logging it would say it twice.
   BodyPtr body;
   ExitObserver* observer = nullptr;
   Pid parent;

@@ -19,11 +19,10 @@ struct Books {
 
 constinit Books books;
 
-Process* map_segment(bool huge_pages) {
+Process* map_segment() {
   constexpr std::size_t size = records_per_segment * sizeof(Process);
   void* const memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc{};
-  if (huge_pages) madvise(memory, size, MADV_HUGEPAGE);
   return static_cast<Process*>(memory);
 }
 
@@ -39,8 +38,7 @@ RecordChunk borrow_records() {
   const std::uint32_t first_slot = books.slots_born;
   if (first_slot == slot_count) throw SpawnError{"errand::spawn: the runtimes of this program have used up all pids"};
   Atomic<Process*>& segment = record_segments[first_slot / records_per_segment];
-  // A small program stays in the first segment, and should not pay for a huge page.
-  if (segment.load(relaxed) == nullptr) segment.store(map_segment(first_slot != 0), release);
+  if (segment.load(relaxed) == nullptr) segment.store(map_segment(), release);
   const RecordChunk chunk{segment.load(relaxed) + first_slot % records_per_segment, records_per_chunk};
   for (Process& memory : chunk) (new (&memory) Process)->id = make_pid(books.slots_born++, 0);
   return chunk;

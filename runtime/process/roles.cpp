@@ -5,8 +5,10 @@
 
 #include "process/current.hpp"
 #include "process/dead_letters.hpp"
+#include "process/describe.hpp"
 #include "process/monitors.hpp"
 #include "process/signals.hpp"
+#include "process/system.hpp"
 
 namespace errand::detail {
 namespace {
@@ -52,6 +54,16 @@ void discard(Process& self, EnvelopePtr envelope) noexcept {
   } else {
     drop(self.id, std::move(envelope), stale ? DropCause::expired : DropCause::dead);
   }
+}
+
+void drop_unhandled(Process& self, EnvelopePtr envelope) noexcept {
+  const bool is_request = envelope->role == Role::request;
+  if (is_request ? is_stale(self, *envelope) : !claim(self, *envelope)) return discard(self, std::move(envelope));
+  self.system->log.write_sparingly(LogLevel::warning, [&] {
+    return describe(self) + " has no clause for " + envelope->type->name + ", and dropped it";
+  });
+  fail_if_request(*envelope, CallError::no_reply, {});
+  drop(self.id, std::move(envelope), DropCause::unhandled);
 }
 
 Instant time_out_answers(Extras& extras) noexcept {

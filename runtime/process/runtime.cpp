@@ -13,7 +13,6 @@ class RootObserver final : public detail::ExitObserver {
     ending_ = ending;
     ended_.ring();
   }
-  bool reports_failure() const noexcept override { return true; }
 
   const detail::Ending& wait() noexcept {
     ended_.wait();
@@ -26,20 +25,26 @@ class RootObserver final : public detail::ExitObserver {
 };
 
 // The processes that a last root takes down with it are not worth a line each.
-struct QuietOnExit {
-  ~QuietOnExit() {
-    if (last) system.become_quiet();
+class LastRoot final : public detail::Body {
+ public:
+  LastRoot(detail::System& system, detail::BodyPtr body) noexcept : system_(system), body_(std::move(body)) {}
+
+  Progress run(Reason& failure) noexcept override {
+    const Progress progress = body_->run(failure);
+    system_.become_quiet();
+    return progress;
   }
 
-  detail::System& system;
-  bool last;
+ private:
+  detail::System& system_;
+  detail::BodyPtr body_;
 };
 
 }  // namespace
 
 Runtime::Runtime(Options options) : system_(std::make_unique<detail::System>(std::move(options))) {}
 
-Runtime::~Runtime() = default;
+Runtime::~Runtime() { system_->stop(); }
 
 unsigned Runtime::workers() const noexcept { return system_->options.workers; }
 
@@ -48,21 +53,16 @@ Pid Runtime::start(const SpawnOptions& options, detail::BodyPtr body) {
 }
 
 void Runtime::await_root(detail::BodyPtr body, bool last) {
-  auto root_body = [this, last, body = std::move(body)] {
-    const QuietOnExit quiet{*system_, last};
-    body->run();
-  };
+  if (last) body = std::make_unique<LastRoot>(*system_, std::move(body));
   RootObserver observer;
-  detail::Newborn root{*system_, {.label = "root"}, detail::make_body(std::move(root_body))};
+  detail::Newborn root{*system_, {.label = "root"}, std::move(body)};
   root.observe(observer);
+  root.leave_report_to_parent();
   root.start();
 
   const detail::Ending& ending = observer.wait();
-  if (!ending.by_signal) {
-    if (ending.reason == Reason::Kind::normal) return;
-    if (const std::exception_ptr exception = ending.reason.exception()) std::rethrow_exception(exception);
-  }
-  throw ExitError{ending.reason};
+  if (ending.by_signal) throw ExitError{ending.reason};
+  if (ending.reason != Reason::Kind::normal) detail::rethrow(ending.reason);
 }
 
 }  // namespace errand

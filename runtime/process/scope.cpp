@@ -39,7 +39,7 @@ class ScopeState final : public ExitObserver {
     children_.erase(child);
     if (ending.reason != Reason::Kind::normal) {
       if (mode_ == Mode::open) {
-        signal_scope_failure(owner_, this, child, ending.reason);
+        signal_scope_failure(owner_, id_, child, ending.reason);
         signalled_ = true;
       } else if (!failure_) {
         failure_ = ending.reason;
@@ -63,9 +63,7 @@ class ScopeState final : public ExitObserver {
     if (!failure) failure = await_outcome(self);
     if (failure) stop();
     reopen();
-    if (!failure) return;
-    if (const std::exception_ptr exception = failure->exception()) std::rethrow_exception(exception);
-    throw ExitError{*failure};
+    if (failure) rethrow(*failure);
   }
 
   void stop() noexcept {
@@ -73,7 +71,10 @@ class ScopeState final : public ExitObserver {
     const Uninterruptible guard;
     enter(Mode::stopping, require_process("Scope::~Scope").id);
     Process& self = begin_wait("Scope::~Scope");
-    for (const Pid child : children()) send_exit_from(owner_, child, Reason::shutdown());
+    for (const Pid child : children()) {
+      unlink(child);  // It may have linked to the owner by itself.
+      send_exit_from(owner_, child, Reason::shutdown());
+    }
     if (all_end_by(self, clock_now() + stop_patience)) return;
     for (const Pid child : children()) kill(child);
     while (!all_end_by(self, clock_now() + stop_patience)) {
@@ -113,8 +114,8 @@ class ScopeState final : public ExitObserver {
   // A child may fail just before join() is called. The outcome must not depend on that race.
   std::optional<Reason> take_back_failure(Process& self) {
     if (const std::lock_guard guard{mutex_}; !std::exchange(signalled_, false)) return std::nullopt;
-    std::optional<Reason> first = withdraw_scope_failures(self, this);
-    const auto is_from_child = [&](const Exit& exit) { return scope_of_queued_exit(self, exit.from) == this; };
+    std::optional<Reason> first = withdraw_scope_failures(self, id_);
+    const auto is_from_child = [&](const Exit& exit) { return scope_of_queued_exit(self, exit.from) == id_; };
     const auto keep_first = [&](const Exit& exit) {
       if (!first) first = exit.reason;
       return true;
@@ -148,6 +149,7 @@ class ScopeState final : public ExitObserver {
 
   System& system_;
   Pid owner_;
+  Ref id_ = make_ref();
   std::mutex mutex_;
   PooledSet<Pid> children_;
   Mode mode_ = Mode::open;

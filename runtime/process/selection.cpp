@@ -12,6 +12,8 @@
 namespace errand::detail {
 namespace {
 
+// A server drops what no clause names, where a plain receive skips it.
+template <bool Serving>
 class Selector {
  public:
   Selector(Process& self, const Signature& signature, void* clauses) noexcept
@@ -33,11 +35,13 @@ class Selector {
   }
 
  private:
-  enum class Verdict { skip, take, stale };
+  enum class Verdict { skip, take, stale, unhandled };
 
   [[gnu::always_inline]] Verdict judge(Envelope& envelope) {
+    bool named = !Serving;
     for (const Alternative& alternative : signature_.alternatives) {
       if (alternative.type != envelope.type && !alternative.catches_all) continue;
+      named = true;
       if (alternative.guard != nullptr) {
         if (envelope.role != Role::plain && is_stale(self_, envelope)) return Verdict::stale;
         const NoWaiting no_waiting{"a guard", &self_};
@@ -46,15 +50,19 @@ class Selector {
       clause_ = static_cast<std::size_t>(&alternative - signature_.alternatives.data());
       return envelope.role == Role::plain || claim(self_, envelope) ? Verdict::take : Verdict::stale;
     }
-    return Verdict::skip;
+    return named ? Verdict::skip : Verdict::unhandled;
+  }
+
+  void dispose(Verdict verdict, Envelope* envelope) noexcept {
+    verdict == Verdict::stale ? discard(self_, EnvelopePtr{envelope}) : drop_unhandled(self_, EnvelopePtr{envelope});
   }
 
   [[gnu::always_inline]] Envelope* search(EnvelopeQueue& queue, Lanes Extras::*lanes) {
     while (Envelope* envelope = queue.front()) {
-      switch (judge(*envelope)) {
+      switch (const Verdict verdict = judge(*envelope)) {
         case Verdict::take: return queue.pop();
-        case Verdict::stale: discard(self_, EnvelopePtr{queue.pop()}); break;
         case Verdict::skip: (self_.ensure_extras().*lanes).file_front(queue); break;
+        default: dispose(verdict, queue.pop());
       }
     }
     return nullptr;
@@ -67,15 +75,17 @@ class Selector {
     return search(extras.urgent_unread, &Extras::urgent_skipped);
   }
 
-  Envelope* search(Lanes& lanes) { return lanes.may_hold(signature_) ? walk(lanes) : nullptr; }
+  Envelope* search(Lanes& lanes) {
+    return (Serving ? !lanes.empty() : lanes.may_hold(signature_)) ? walk(lanes) : nullptr;
+  }
   [[gnu::noinline]] Envelope* walk(Lanes& lanes) {
-    Lanes::Walk walk{lanes, signature_};
+    Lanes::Walk walk{lanes, Serving ? Signature::any() : signature_};
     while (Envelope* envelope = walk.next()) {
       const Verdict verdict = judge(*envelope);
       if (verdict == Verdict::skip) continue;
       walk.remove();
       if (verdict == Verdict::take) return envelope;
-      discard(self_, EnvelopePtr{envelope});
+      dispose(verdict, envelope);
     }
     return nullptr;
   }
@@ -93,6 +103,10 @@ class Timeout {
 
   bool deadline_reached() const noexcept { return limits_ != nullptr && reached(limits_->deadline); }
   Instant due() const noexcept { return due_; }
+  void resume(Instant due) noexcept {
+    due_ = due;
+    started_ = true;
+  }
 
   bool is_up() noexcept {
     if (limits_ == nullptr) return false;
@@ -100,6 +114,7 @@ class Timeout {
     return due_ == Instant{} || reached(due_);
   }
 
+  Selection deadline_selection() const noexcept { return {nullptr, limits_->deadline_clause}; }
   // Whichever of the two clauses is due first.
   Selection selection() const noexcept {
     return {nullptr, due_ < limits_->deadline ? limits_->after_clause : limits_->deadline_clause};
@@ -115,6 +130,45 @@ Instant next_answer_due(Process& self) noexcept {
   return self.extras && !self.extras->awaited_answers.empty() ? time_out_answers(*self.extras) : never;
 }
 
+template <bool Serving>
+[[gnu::always_inline]] inline Selection wait_and_select(const Signature& signature, void* clauses,
+                                                        const ReceiveLimits* limits, ServerWait* server) {
+  Process& self = begin_wait("receive");
+  Timeout timeout{limits};
+  const bool resumed = Serving && std::exchange(self.hibernating, false);
+  if (resumed) timeout.resume(server->due);
+  if (timeout.deadline_reached()) return timeout.deadline_selection();
+  Selector<Serving> selector{self, signature, clauses};
+  if (self.extras && !resumed) {
+    if (Envelope* found = selector.search_skipped(*self.extras)) return selector.selection(found);
+  }
+
+  // The inbox is emptied once more after the time is up, so a queued match wins, but only once, so a flood of
+  // other messages postpones nothing.
+  for (bool time_is_up = false;;) {
+    if (Envelope* found = selector.search_unread()) return selector.selection(found);
+    if (time_is_up) return timeout.selection();
+    time_is_up = timeout.is_up();
+    const WakeOn wake_on{.message_types = Serving ? ~std::uint64_t{0} : signature.type_bits,
+                         .time = std::min(timeout.due(), next_answer_due(self))};
+
+    self.lock.lock();
+    if (time_is_up || !self.inbox.empty()) {
+      self.unread.append(self.inbox);
+      self.lock.unlock();
+    } else if (!Serving || !server->may_hibernate) {
+      park(self, "receive", wake_on);
+    } else if (prepare_to_park(self, "server", wake_on)) {
+      server->due = timeout.due();
+      self.hibernating = true;
+      Worker::current()->park_without_stack(self, wake_on.time);
+      return {nullptr, Selection::hibernated};
+    }
+    attend(self);
+    if (timeout.deadline_reached()) return timeout.deadline_selection();
+  }
+}
+
 }  // namespace
 
 Signature::Signature(std::span<const Alternative> clauses) noexcept : alternatives(clauses) {
@@ -125,33 +179,18 @@ Signature::Signature(std::span<const Alternative> clauses) noexcept : alternativ
   if (catches_all) type_bits = ~std::uint64_t{0};
 }
 
+const Signature& Signature::any() noexcept {
+  static constexpr Alternative catch_all{.catches_all = true};
+  static const Signature signature{{&catch_all, 1}};
+  return signature;
+}
+
 Selection select(const Signature& signature, void* clauses, const ReceiveLimits* limits) {
-  Process& self = begin_wait("receive");
-  Timeout timeout{limits};
-  if (timeout.deadline_reached()) return timeout.selection();
-  Selector selector{self, signature, clauses};
-  if (self.extras) {
-    if (Envelope* found = selector.search_skipped(*self.extras)) return selector.selection(found);
-  }
+  return wait_and_select<false>(signature, clauses, limits, nullptr);
+}
 
-  // The inbox is emptied once more after the time is up, so a queued match wins, but only once, so a flood of
-  // other messages postpones nothing.
-  for (bool time_is_up = false;;) {
-    if (Envelope* found = selector.search_unread()) return selector.selection(found);
-    if (time_is_up) return timeout.selection();
-    time_is_up = timeout.is_up();
-    const Instant wake_at = std::min(timeout.due(), next_answer_due(self));
-
-    self.lock.lock();
-    if (time_is_up || !self.inbox.empty()) {
-      self.unread.append(self.inbox);
-      self.lock.unlock();
-    } else {
-      park(self, "receive", {.message_types = signature.type_bits, .time = wake_at});
-    }
-    attend(self);
-    if (timeout.deadline_reached()) return timeout.selection();
-  }
+Selection select(const Signature& signature, void* clauses, const ReceiveLimits* limits, ServerWait& wait) {
+  return wait_and_select<true>(signature, clauses, limits, &wait);
 }
 
 void throw_handler_returned() {

@@ -21,10 +21,10 @@ void enqueue_exit(Locked& process, Pid from, const Reason& reason, Role role = R
   process.enqueue(*letter.release());
 }
 
-void deliver_link_exit(Locked& process, Pid from, const Reason& reason, const void* scope = nullptr) {
+void deliver_link_exit(Locked& process, Pid from, const Reason& reason, Ref scope = {}) {
   if (process->traps_exits) {
-    if (scope != nullptr) process->ensure_ties().scope_of_queued_exit.emplace(from, scope);
-    enqueue_exit(process, from, reason, scope != nullptr ? Role::scope_exit : Role::plain);
+    if (scope) process->ensure_ties().scope_of_queued_exit.emplace(from, scope);
+    enqueue_exit(process, from, reason, scope ? Role::scope_exit : Role::plain);
   } else if (reason != Reason::Kind::normal && process->fate == Fate::none) {
     Ties& ties = process->ensure_ties();
     ties.link_exits.try_emplace(from, Ties::LinkExit{ties.link_exits_seen++, reason, scope});
@@ -66,13 +66,14 @@ void doom(Locked& process, const Reason& reason) noexcept {
   process.wake();
 }
 
-Ending seal_fate(Process& self, Reason own) noexcept {
+Ending seal_fate(Process& self, const Reason& own) noexcept {
   LinkExits link_exits;
+  Reason displaced;
   const std::lock_guard guard{self.lock};
   if (self.ties) link_exits.swap(self.ties->link_exits);
   if (!link_exits.empty()) {
     // They are recorded only until there is a fate, so they came first.
-    own = std::exchange(self.ending.reason, earliest(link_exits));
+    displaced = std::exchange(self.ending.reason, earliest(link_exits));
     self.ending.by_signal = true;
   } else if (self.fate == Fate::none) {
     self.ending = {own, false};
@@ -100,11 +101,11 @@ void notify_links(Pid ended, const Ties& ties, const Reason& reason) noexcept {
   }
 }
 
-void signal_scope_failure(Pid owner, const void* scope, Pid child, const Reason& reason) noexcept {
+void signal_scope_failure(Pid owner, Ref scope, Pid child, const Reason& reason) noexcept {
   if (Locked process{owner}) deliver_link_exit(process, child, reason, scope);
 }
 
-std::optional<Reason> withdraw_scope_failures(Process& self, const void* scope) noexcept {
+std::optional<Reason> withdraw_scope_failures(Process& self, Ref scope) noexcept {
   LinkExits withdrawn;
   const std::lock_guard guard{self.lock};
   if (!self.ties) return std::nullopt;
@@ -117,11 +118,11 @@ std::optional<Reason> withdraw_scope_failures(Process& self, const void* scope) 
   return withdrawn.empty() ? std::nullopt : std::optional{earliest(withdrawn)};
 }
 
-const void* scope_of_queued_exit(Process& self, Pid child) noexcept {
+Ref scope_of_queued_exit(Process& self, Pid child) noexcept {
   const std::lock_guard guard{self.lock};
-  if (!self.ties) return nullptr;
+  if (!self.ties) return {};
   const auto entry = self.ties->scope_of_queued_exit.find(child);
-  return entry != self.ties->scope_of_queued_exit.end() ? entry->second : nullptr;
+  return entry != self.ties->scope_of_queued_exit.end() ? entry->second : Ref{};
 }
 
 void forget_queued_exit(Process& self, Pid child) noexcept {
@@ -161,7 +162,7 @@ void unlink(Pid pid) {
   if (!self.ties) return;
   if (self.ties->links.erase(pid) != 0 && other != nullptr && other->is(pid)) other->ties->links.erase(self.id);
   auto& exits = self.ties->link_exits;
-  if (const auto exit = exits.find(pid); exit != exits.end() && exit->second.scope == nullptr) {
+  if (const auto exit = exits.find(pid); exit != exits.end() && !exit->second.scope) {
     withdrawn = exits.extract(exit);
   }
   detail::reprieve_if_clear(self);
@@ -180,9 +181,6 @@ void kill(Pid pid) noexcept {
   if (Locked process{pid}) detail::doom(process, Reason::killed());
 }
 
-void quit(Reason reason) {
-  detail::seal_fate(detail::require_process("quit"), std::move(reason));
-  throw detail::Unwind{};
-}
+void detail::prepare_to_quit(const Reason& reason) { seal_fate(require_process("quit"), reason); }
 
 }  // namespace errand

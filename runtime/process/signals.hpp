@@ -3,20 +3,18 @@
 // Exit signals and links. A signal takes effect under the target's lock, in the sender's thread, so it keeps its place
 // among that sender's messages.
 
+#include <errand/links.hpp>
 #include <optional>
 
 #include "process/locked.hpp"
 
 namespace errand::detail {
 
-// What ends a process. It derives from nothing, so that `catch (const std::exception&)` passes it by.
-struct Unwind {};
-
 // Marks the process to end at its current or next wait, unless it has a reason already.
 void doom(Locked& process, const Reason& reason) noexcept;
 
 // For the process itself: fixes the reason that it will end with, which is `own` unless a signal came first.
-Ending seal_fate(Process& self, Reason own) noexcept;
+Ending seal_fate(Process& self, const Reason& own) noexcept;
 
 void send_exit_from(Pid from, Pid to, const Reason& reason);
 
@@ -24,11 +22,11 @@ void send_exit_from(Pid from, Pid to, const Reason& reason);
 void notify_links(Pid ended, const Ties& ties, const Reason& reason) noexcept;
 
 // A scope's child fails as over a link, except that the scope can take the signal back until the owner notices it.
-void signal_scope_failure(Pid owner, const void* scope, Pid child, const Reason& reason) noexcept;
+void signal_scope_failure(Pid owner, Ref scope, Pid child, const Reason& reason) noexcept;
 // Takes back the fatal signals of a scope's children, and returns the first.
-std::optional<Reason> withdraw_scope_failures(Process& self, const void* scope) noexcept;
+std::optional<Reason> withdraw_scope_failures(Process& self, Ref scope) noexcept;
 // The scope, if any, whose child's Exit message is still queued.
-const void* scope_of_queued_exit(Process& self, Pid child) noexcept;
+Ref scope_of_queued_exit(Process& self, Pid child) noexcept;
 void forget_queued_exit(Process& self, Pid child) noexcept;
 
 }  // namespace errand::detail

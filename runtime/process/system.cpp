@@ -23,9 +23,10 @@ unsigned cpus() {
   return count;
 }
 
-void check_range(std::size_t value, std::size_t low, std::size_t high, const char* option) {
+void check_range(std::size_t value, std::size_t low, std::size_t high, const char* option,
+                 std::string_view context = {}) {
   if (value >= low && value <= high) return;
-  throw std::invalid_argument{std::string{"errand: "} + option + " is " + std::to_string(value) +
+  throw std::invalid_argument{"errand: " + std::string{context} + option + " is " + std::to_string(value) +
                               ", but must be from " + std::to_string(low) + " to " + std::to_string(high)};
 }
 
@@ -33,7 +34,7 @@ Options checked(Options options) {
   Carrier::check_platform();
   if (options.workers == 0) options.workers = std::min(usable_cpus(), max_workers);
   check_range(options.workers, 1, max_workers, "Options::workers");
-  check_stack_size(options.stack_size, "Options::stack_size");
+  check_range(options.stack_size, min_stack_size, max_stack_size, "Options::stack_size");
   check_range(options.max_processes, 1, slot_count, "Options::max_processes");
   check_range(options.blocking_threads, 1, max_workers, "Options::blocking_threads");
   return options;
@@ -41,13 +42,15 @@ Options checked(Options options) {
 
 }  // namespace
 
-void check_stack_size(std::size_t size, const char* option) {
-  check_range(size, min_stack_size, max_stack_size, option);
+void check_spawn_options(const SpawnOptions& options, std::string_view context) {
+  if (options.stack_size != 0) {
+    check_range(options.stack_size, min_stack_size, max_stack_size, "SpawnOptions::stack_size", context);
+  }
 }
 
 System::System(Options chosen)
     : options(checked(std::move(chosen))),
-      log(options.log),
+      log(options.log, options.log_level),
       table(*this, options.max_processes, options.workers),
       fibers_(&Worker::run_tasks),
       blocking(options.blocking_threads),
@@ -59,7 +62,7 @@ System::System(Options chosen)
         });
       }) {}
 
-System::~System() {
+void System::stop() noexcept {
   if (const Process* process = current_process(); process != nullptr && process->system == this) {
     std::fputs("errand: a Runtime was destroyed by one of its own processes, which it would wait for\n", stderr);
     std::abort();

@@ -23,7 +23,9 @@ namespace errand::detail {
 class System {
  public:
   explicit System(Options chosen);
-  ~System();
+
+  // Ends every process. It must come before destruction.
+  void stop() noexcept;
 
   // Exits caused by signals are no longer logged.
   void become_quiet() noexcept { quiet_.store(true, relaxed); }
@@ -61,7 +63,7 @@ class System {
   Watchdog watchdog_;
 };
 
-// Throws std::invalid_argument, naming `option`.
-void check_stack_size(std::size_t size, const char* option);
+// Throws std::invalid_argument, naming the option after `context`.
+void check_spawn_options(const SpawnOptions& options, std::string_view context = {});
 
 }  // namespace errand::detail

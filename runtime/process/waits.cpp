@@ -26,27 +26,27 @@ void sleep(const char* call, TimeLimit limit) {
 
 }  // namespace
 
-void attend_to_alerts(Process& self) {
+bool attend_to_alerts(Process& self) {
   const std::uint8_t alerts = self.alerts.load(relaxed);
   if ((alerts & Process::urgent_mail) != 0) collect_urgent_mail(self);
-  if ((alerts & Process::doomed) != 0 && is_interruptible(self)) {
-    seal_fate(self, {});
-    throw Unwind{};
-  }
+  const bool must_unwind = (alerts & Process::doomed) != 0 && is_interruptible(self);
+  if (must_unwind) seal_fate(self, {});
+  return must_unwind;
 }
 
-void prepare_to_wait(Process& self, const char* call) {
+bool prepare_to_wait(Process& self, const char* call) {
   if (self.waits_forbidden_in != nullptr) {
     throw std::logic_error{std::string{"errand::"} + call + " waits, so it must not be called in " +
                            self.waits_forbidden_in};
   }
   // A process that always has mail would otherwise never leave its worker.
   if (Worker* worker = Worker::current(); worker->time_slice_is_over()) worker->yield(self);
-  attend(self);
+  if (attend_to_alerts(self)) return true;
   // A wait on the way out leaves these to fail with the exit's reason.
   if (self.unanswered != nullptr && !self.finishing && std::uncaught_exceptions() == 0) {
     Exchange::fail_unanswered(std::exchange(self.unanswered, nullptr), CallError::no_reply, {});
   }
+  return false;
 }
 
 void check_may_wait(const char* call) {

@@ -3,6 +3,7 @@
 // What every wait has in common: it starts with begin_wait(), checks its condition under the process's lock, parks
 // with that lock held, and calls attend() after each wake-up.
 
+#include <errand/links.hpp>
 #include <exception>
 
 #include "process/current.hpp"
@@ -15,24 +16,25 @@ inline bool is_interruptible(const Process& self) noexcept {
   return self.shields == 0 && std::uncaught_exceptions() == 0;
 }
 
-void attend_to_alerts(Process& self);
-void prepare_to_wait(Process& self, const char* call);
+// These two return true if the process must unwind. The caller throws, since each frame makes that dearer.
+bool attend_to_alerts(Process& self);
+bool prepare_to_wait(Process& self, const char* call);
 
 // Collects urgent mail, and unwinds the process if it is doomed and may be interrupted.
-inline void attend(Process& self) {
+[[gnu::always_inline]] inline void attend(Process& self) {
   if (self.alerts.load(relaxed) != 0) [[unlikely]] {
-    attend_to_alerts(self);
+    if (attend_to_alerts(self)) throw Unwind{};
   }
 }
 
 // Throws if the caller is no process or may not wait here. May yield, and may unwind the process.
-inline Process& begin_wait(const char* call) {
+[[gnu::always_inline]] inline Process& begin_wait(const char* call) {
   const Worker* const worker = Worker::current();
   if (worker == nullptr || worker->task() == nullptr) throw_outside_process(call);
   auto& self = static_cast<Process&>(*worker->task());
   if (self.alerts.load(relaxed) != 0 || self.waits_forbidden_in != nullptr || self.unanswered != nullptr ||
       worker->time_slice_is_over()) [[unlikely]] {
-    prepare_to_wait(self, call);
+    if (prepare_to_wait(self, call)) throw Unwind{};
   }
   return self;
 }
@@ -43,15 +45,20 @@ struct WakeOn {
   Instant time = never;
 };
 
-// Needs the lock, and releases it. Does not park if there is something to attend to.
-[[gnu::always_inline]] inline void park(Process& self, const char* call, WakeOn wake_on) noexcept {
+// Needs the lock. False, with the lock released, if there is something to attend to instead.
+[[gnu::always_inline]] inline bool prepare_to_park(Process& self, const char* call, const WakeOn& wake_on) noexcept {
   if (const auto alerts = self.alerts.load(relaxed); alerts != 0) [[unlikely]] {
-    if ((alerts & Process::urgent_mail) != 0 || is_interruptible(self)) return self.lock.unlock();
+    if ((alerts & Process::urgent_mail) != 0 || is_interruptible(self)) return self.lock.unlock(), false;
   }
   self.wake_on = wake_on.message_types;
   self.awaited_event = wake_on.event;
   self.waiting_in = call;
-  Worker::current()->park(self, wake_on.time);
+  return true;
+}
+
+// Needs the lock, and releases it.
+[[gnu::always_inline]] inline void park(Process& self, const char* call, const WakeOn& wake_on) noexcept {
+  if (prepare_to_park(self, call, wake_on)) Worker::current()->park(self, wake_on.time);
 }
 
 // Waits until `happened()`, which is read under the lock; whoever makes it true then calls notify(). False if `until`

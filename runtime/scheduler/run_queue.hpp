@@ -17,7 +17,7 @@ namespace errand::detail {
 //   fresh   never run yet; last in, first out, so a spawn tree runs depth first and few of its stacks are live.
 //
 // Only the owner fills `next`, so a releasing store suffices; owner and thieves empty it with an acquiring exchange,
-// which one of them wins. The lists are under `lock_`. `listed_` mirrors their length as a hint that needs no lock.
+// which one of them wins. The lists are under `lock_`. Their two counters are hints, read without it.
 class RunQueue {
  public:
   // For the owner.
@@ -47,6 +47,7 @@ class RunQueue {
 
   bool has_next() const noexcept { return next_.load(relaxed) != nullptr; }
   bool has_listed() const noexcept { return listed_.load(relaxed) != 0; }
+  std::uint64_t times_emptied() const noexcept { return times_emptied_.load(relaxed); }
   // Ordered against every push, as the sleep protocol needs.
   bool has_listed_for_certain() noexcept {
     const std::lock_guard guard{lock_};
@@ -64,10 +65,15 @@ class RunQueue {
     list.push_back(task);
     recount();
   }
-  void recount() noexcept { listed_.store(woken_.size() + fresh_.size(), relaxed); }
+  void recount() noexcept {
+    const std::size_t listed = woken_.size() + fresh_.size();
+    listed_.store(listed, relaxed);
+    if (listed == 0) times_emptied_.store(times_emptied() + 1, relaxed);
+  }
 
   Atomic<Task*> next_{nullptr};
   alignas(cache_line) Atomic<std::size_t> listed_{0};
+  Atomic<std::uint64_t> times_emptied_{0};
   SpinLock lock_;
   bool fresh_has_turn_ = false;
   List woken_;

@@ -1,5 +1,7 @@
 // What a worker does when its queue is empty. The sleep protocol is described in idle_workers.hpp.
 
+#include <algorithm>
+
 #include "scheduler/scheduler.hpp"
 #include "scheduler/worker.hpp"
 
@@ -10,8 +12,10 @@ using namespace std::chrono_literals;
 
 // About what a sleep and a wake-up cost together.
 constexpr auto search_time = 50us;
-// Looking at a busy worker takes cache lines from it. This is also how long a task may sit in a slot unstolen.
+// Looking at a busy worker takes cache lines from it. This is also how long a task must wait to be stolen.
 constexpr auto look_interval = 3us;
+// Between searches while others have work that is not worth taking. Sleeping would have them call for help again.
+constexpr auto nap_time = 100us;
 
 }  // namespace
 
@@ -22,9 +26,13 @@ Task* Worker::wait_for_work() noexcept {
   idle.begin_search();
   Task* task = search();
   while (task == nullptr && !should_leave()) {
-    idle.lie_down(sleeper_);
-    if (!scheduler_.has_shared_work()) sleeper_.bell.wait(next_alarm());
-    idle.get_up(sleeper_);
+    if (declined_work_) {
+      sleeper_.bell.wait(std::min(next_alarm(), clock_now() + nap_time));
+    } else {
+      idle.lie_down(sleeper_);
+      if (!scheduler_.has_shared_work()) sleeper_.bell.wait(next_alarm());
+      idle.get_up(sleeper_);
+    }
     task = search();
   }
   if (idle.end_search() && scheduler_.has_shared_work()) idle.notify();
@@ -35,39 +43,45 @@ Task* Worker::wait_for_work() noexcept {
 
 Task* Worker::search() noexcept {
   const Instant start = clock_now();
-  slot_seen_full_ = {};
+  sightings_.clear();
+  declined_work_ = false;
   for (Instant now = start, next_look = start;; now = clock_now()) {
     gather_due_work();
     if (Task* task = queue_.pop()) return task;
     if (now >= next_look) {
-      if (steal()) continue;
-      if (now - start >= search_time || !scheduler_.may_spin() || should_leave()) return nullptr;
+      const bool may_spin = scheduler_.may_spin();
+      if (steal(may_spin)) continue;
+      if (!may_spin) declined_work_ = false;
+      if (now - start >= search_time || !may_spin || should_leave()) return nullptr;
       next_look = now + look_interval;
     }
     relax_cpu();
   }
 }
 
-bool Worker::steal() noexcept {
-  const Sighting previous = std::exchange(slot_seen_full_, {});
+bool Worker::steal(bool patiently) noexcept {
   const unsigned workers = scheduler_.worker_count();
+  sightings_.resize(workers);
   for (unsigned step = 0; step < workers; ++step) {
     last_victim_ = (last_victim_ + 1) % workers;
-    Worker& victim = scheduler_.worker(last_victim_);
-    if (&victim == this) continue;
-    if (queue_.steal_listed(victim.queue_)) return true;
-    if (!victim.queue_.has_next()) continue;
-
-    // A slot is left alone while its owner keeps picking, or a chain of replies would hop between cores.
-    const Sighting sighting{&victim, victim.picks()};
-    const bool seen_before = previous.worker == &victim;
-    if (victim.stalled_.load(relaxed) || (seen_before && previous.picks == sighting.picks)) {
-      if (queue_.steal_next(victim.queue_)) return true;
-    } else if (!seen_before && slot_seen_full_.worker == nullptr) {
-      slot_seen_full_ = sighting;
-    }
+    if (last_victim_ != index_ && steal_from(scheduler_.worker(last_victim_), patiently)) return true;
   }
   return false;
+}
+
+// Work that its owner is about to reach is left alone, or a conversation would be split between cores.
+bool Worker::steal_from(Worker& victim, bool patiently) noexcept {
+  Sighting seen;
+  if (victim.queue_.has_next()) seen.picks = victim.picks();
+  if (victim.queue_.has_listed()) seen.times_emptied = victim.queue_.times_emptied();
+  const Sighting before = std::exchange(sightings_[victim.index_], seen);
+  const bool stalled = victim.stalled_.load(relaxed);
+
+  if (seen.times_emptied) {
+    if (stalled || !patiently || seen.times_emptied == before.times_emptied) return queue_.steal_listed(victim.queue_);
+    declined_work_ = true;
+  }
+  return seen.picks && (stalled || seen.picks == before.picks) && queue_.steal_next(victim.queue_);
 }
 
 void Worker::relieve_stalled_workers() noexcept {

@@ -30,7 +30,7 @@ class Task {
   Task(const Task&) = delete;
   Task& operator=(const Task&) = delete;
 
-  // Runs on a fiber. The scheduler does not touch the task after this returns.
+  // Runs on a fiber. Unless it has parked without its stack, the task has ended when this returns.
   virtual void run() noexcept = 0;
   // Runs instead, on the worker's own stack, when there is no fiber to be had. It must not park.
   virtual void fail_to_run(const char* why) noexcept = 0;

@@ -82,6 +82,7 @@ void Worker::run_tasks(Carrier& carrier) {
     if (std::fegetround() != FE_TONEAREST) std::fesetround(FE_TONEAREST);
     worker->task_->run();
     worker = current();
+    worker->release_parked();
     Task* const next = worker->pick();
     if (next != nullptr && next->fiber == nullptr && next->stack_class == fiber.stack_class) {
       worker->task_ = next;

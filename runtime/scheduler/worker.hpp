@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include "context/context.hpp"
 #include "context/fiber_pool.hpp"
@@ -49,8 +51,12 @@ class Worker : private Carrier {
   void park(Task& task, Instant until) noexcept {
     mark_parked(task, until);
     task.fiber = &running_fiber();
-    lock_to_release_ = &task.lock;
     switch_to(next_context());
+  }
+  // The same for a task that needs no stack meanwhile. Its run() must return at once, and is called again on waking.
+  void park_without_stack(Task& task, Instant until) noexcept {
+    mark_parked(task, until);
+    forget_task();
   }
   // Suspends the running task and puts it at the back of the queue.
   void yield(Task& task) noexcept;
@@ -94,6 +100,10 @@ class Worker : private Carrier {
   void mark_parked(Task& task, Instant until) noexcept {
     timeouts_.ring_by(task, until);
     task.parked = true;
+    lock_to_release_ = &task.lock;
+  }
+  void release_parked() noexcept {
+    if (lock_to_release_ != nullptr) std::exchange(lock_to_release_, nullptr)->unlock();
   }
   Fiber& running_fiber() const noexcept { return static_cast<Fiber&>(running()); }
 
@@ -115,7 +125,7 @@ class Worker : private Carrier {
   Worker& switch_to(Context& next) noexcept { return land(Carrier::switch_to(next)); }
   static Worker& land(Carrier& carrier) noexcept {
     auto& worker = static_cast<Worker&>(carrier);
-    if (worker.lock_to_release_ != nullptr) std::exchange(worker.lock_to_release_, nullptr)->unlock();
+    worker.release_parked();
     worker.task_ = worker.incoming_;
     return worker;
   }
@@ -131,7 +141,8 @@ class Worker : private Carrier {
   // Out of work: search.cpp.
   Task* wait_for_work() noexcept;
   Task* search() noexcept;
-  bool steal() noexcept;
+  bool steal(bool patiently) noexcept;
+  bool steal_from(Worker& victim, bool patiently) noexcept;
   void relieve_stalled_workers() noexcept;
   bool should_leave() const noexcept;
 
@@ -150,10 +161,13 @@ class Worker : private Carrier {
   std::uint64_t promoted_at_ = 0;
   unsigned index_;
   unsigned last_victim_;
+  // What the last look found at each other worker: the counter that moves if it gets on with that work.
   struct Sighting {
-    const Worker* worker = nullptr;
-    std::uint64_t picks = 0;
-  } slot_seen_full_;
+    std::optional<std::uint64_t> picks;          // If its slot was full.
+    std::optional<std::uint64_t> times_emptied;  // If its lists were not empty.
+  };
+  std::vector<Sighting> sightings_;
+  bool declined_work_ = false;
 
   Atomic<bool> busy_{false};
   Atomic<bool> stalled_{false};

@@ -25,7 +25,7 @@ class Registry {
     if (!is_private(name)) {
       for (auto [entry, end] = entries_.equal_range(name); entry != end; ++entry) {
         std::vector<const void*>& binaries = entry->second.binaries;
-        if (std::ranges::find(binaries, binary) != binaries.end()) continue;
+        if (entry->second.type.size != operations.size || std::ranges::count(binaries, binary) != 0) continue;
         binaries.push_back(binary);
         return entry->second.type;
       }

@@ -50,6 +50,11 @@ Reason detail::current_error(const std::exception* caught) {
                 std::make_shared<Reason::Details>(Reason::Details{std::move(text), std::current_exception(), type})};
 }
 
+void detail::rethrow(const Reason& reason) {
+  if (const std::exception_ptr exception = reason.exception()) std::rethrow_exception(exception);
+  throw ExitError{reason};
+}
+
 const std::string& Reason::what() const noexcept { return details_ ? details_->text : name_of(kind_); }
 
 std::exception_ptr Reason::exception() const noexcept { return details_ ? details_->exception : nullptr; }

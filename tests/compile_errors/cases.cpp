@@ -73,5 +73,13 @@ int use([[maybe_unused]] Pid pid) {
   return send(pid, Request{});
 #elif CASE == 20  // no matching function
   return send(Address<int>{pid}, Message{});
+#elif CASE == 21  // a server's handler takes
+  return spawn(server(0, [](auto&, Message) {})), 1;
+#elif CASE == 22  // a server's handler takes
+  return spawn(server(0, [](int, Message) {})), 1;
+#elif CASE == 23  // the pattern does not suit
+  return spawn(server(0, when("text", [](int&, Message) {}))), 1;
+#elif CASE == 24  // no matching function
+  return child("unique", [held = std::make_unique<int>()] {}), 1;
 #endif
 }

@@ -74,6 +74,38 @@ TEST_CASE("an exit passes catch (std::exception), and is raised again if catch (
   });
 }
 
+TEST_CASE("an exception that loses to a link's exit is destroyed where it may send") {
+  struct Chatty {
+    ~Chatty() { send(target, Go{}); }
+    Pid target;
+  };
+  run_on_each([] {
+    CHECK(outcome_of([] {
+            link(Pid{});
+            throw Chatty{self()};
+          }) == Kind::noproc);
+  });
+}
+
+TEST_CASE("a stopping runtime is quiet about callers whose servers it killed first") {
+  for_each_worker_count([](const Options& options) {
+    Record record;
+    run(record.hooked(options), [] {
+      const Pid server = spawn([] {
+        for (;;) receive<Call<Nothing>>().reply();
+      });
+      for (long count = 0; count < scaled(5000); ++count) spawn(idle);
+      for (int count = 0; count < 4; ++count) {
+        spawn([server] {
+          for (;;) call(server, Nothing{}, for_ever);
+        });
+      }
+      sleep_for(20ms);
+    });
+    CHECK(record.lines().empty());
+  });
+}
+
 TEST_CASE("another process's exit, rethrown, is an error") {
   run_on_each([] {
     std::exception_ptr smuggled;

@@ -13,6 +13,11 @@ struct Point {
   std::size_t x;
   int y;
 };
+struct Derived : Point {};
+struct Tagged {
+  char tag[8];  // NOLINT(modernize-avoid-c-arrays)
+  const char* note;
+};
 struct Place {
   std::string name;
   Point at;
@@ -63,7 +68,6 @@ TEST_CASE("the oldest message decides, and then the order of the clauses") {
 }
 
 TEST_CASE("a clause matches exactly its type") {
-  struct Derived : Point {};
   run_on_each([] {
     queue(Derived{}, 1L, 1U);
     CHECK_FALSE(receive<Point>(0s));
@@ -80,6 +84,7 @@ TEST_CASE("patterns match by value, guard, position and member, and nest") {
   };
   run_on_each([&] {
     const Place home{"home", {1, 2}};
+    const std::string suffix = "de";
     const auto is_even = [](int number) { return number % 2 == 0; };
     CHECK(fits("stop", std::string{"stop"}));
     CHECK_FALSE(fits("stop", std::string{"go"}));
@@ -90,6 +95,8 @@ TEST_CASE("patterns match by value, guard, position and member, and nest") {
     CHECK_FALSE(fits(fields(_, fields(2, _)), home));
     CHECK(fits(field(&Place::at, field(&Point::y, 2)), home));
     CHECK_FALSE(fits(field(&Place::name, "away"), home));
+    CHECK(fits(fields(1, 2), Derived{{1, 2}}));
+    CHECK(fits(fields("abc", "de"), Tagged{"abc", suffix.c_str()}));
     CHECK(fits(fields(1, _), std::pair{1, 'c'}));
     CHECK_FALSE(fits(fields(_, _, [](const auto& last) { return last > 9; }), std::tuple{1, 2, 3.0}));
     CHECK(fits(fields(_, _, Kind::noproc), Down{{}, {}, Reason::noproc()}));

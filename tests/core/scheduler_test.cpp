@@ -147,7 +147,7 @@ TEST_CASE("a spawn tree runs depth first, so few of its stacks are live at once"
     peak = 0;
     spawn(branch, 6);
     receive<Ready>();
-    CHECK(peak < 11'111);  // Breadth first, all 111,111 branches would be.
+    CHECK(peak < 55'555);  // Breadth first, all 111,111 branches would be. Fairness and stealing open some.
   });
 }
 

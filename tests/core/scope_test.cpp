@@ -106,6 +106,40 @@ TEST_CASE("the destructor shuts the children down, and their exits do not reach 
   });
 }
 
+TEST_CASE("a scope takes back only its own children's failures") {
+  run_on_each([] {
+    trap_exits(true);
+    const auto fail_and_await = [](Scope& scope, const char* why) {
+      await_down(monitor(scope.spawn([why] {
+        sleep_for(1ms);
+        throw std::runtime_error{why};
+      })));
+    };
+    {
+      Scope earlier;
+      fail_and_await(earlier, "old");
+    }
+    Scope later;
+    fail_and_await(later, "new");
+    CHECK_THROWS_WITH(later.join(), "new");
+    CHECK(receive<Exit>().reason.what() == "old");
+  });
+}
+
+TEST_CASE("a child that has linked to the owner does not take it along when the scope ends") {
+  run_on_each([] {
+    CHECK(outcome_of([] {
+            Scope scope;
+            scope.spawn([] {
+              link(parent());
+              send(parent(), Ready{});
+              idle();
+            });
+            receive<Ready>();
+          }) == Kind::normal);
+  });
+}
+
 TEST_CASE("a killed owner still waits for its children") {
   run_on_each([] {
     const auto [owner, ref] = spawn_monitor([root = self()] {

@@ -25,7 +25,7 @@ struct Size {
 };
 
 template <class To, class T>
-constexpr bool can_send = requires(To to, T message) { send(to, message); };
+constexpr bool can_send = requires(To to) { send(to, std::declval<T>()); };
 template <class To, class T>
 constexpr bool can_call = requires(To to, T message) { call(to, message); };
 
@@ -101,6 +101,7 @@ TEST_CASE("an Address compiles only with its own types") {
   STATIC_REQUIRE(can_send<Typed, int>);
   STATIC_REQUIRE(can_send<Typed, const char*>);
   STATIC_REQUIRE(can_call<Typed, Size>);
+  STATIC_REQUIRE(can_send<Typed, Call<Size>>);
   STATIC_REQUIRE_FALSE(can_send<Typed, long>);
   STATIC_REQUIRE_FALSE(can_call<Address<int>, Size>);
   STATIC_REQUIRE_FALSE(can_send<Pid, Size>);
@@ -144,25 +145,39 @@ TEST_CASE("a message that is never received is a dead letter") {
   });
 }
 
-TEST_CASE("a drop caused by a drop is queued, not nested, and may not wait") {
+TEST_CASE("a drop caused by a drop is queued, not nested") {
+  static long left;
+  static int depth;
+  static int deepest;
+  static void (*const send_another)() = [] {
+    deepest = std::max(deepest, ++depth);
+    if (--left > 0) send(Pid{}, OnDestruction{send_another});
+    --depth;
+  };
+  run_on_each([] {
+    left = 100'000;
+    deepest = 0;
+    send(Pid{}, OnDestruction{send_another});
+    CHECK(left == 0);
+    CHECK(deepest == 1);
+  });
+}
+
+TEST_CASE("on_dead_letter may not wait, and forwarding to a process that has ended does not loop") {
   for_each_worker_count([](Options options) {
-    long drops = 0;
-    int depth = 0;
-    int deepest = 0;
+    std::vector<std::string> types;
     std::string complaint;
-    options.on_dead_letter = [&](Pid target, DropCause, const std::string&) {
-      deepest = std::max(deepest, ++depth);
-      if (++drops < 100'000) send(target, 1);
+    options.on_dead_letter = [&](Pid, DropCause, const std::string& type) {
+      send(Pid{}, 'c');
+      types.push_back(type);
       try {
-        if (drops == 1) yield();
+        yield();
       } catch (const std::logic_error& error) {
         complaint = error.what();
       }
-      --depth;
     };
     run(options, [] { send(Pid{}, 1); });
-    CHECK(drops == 100'000);
-    CHECK(deepest == 1);
+    CHECK(types == std::vector<std::string>{"int", "char"});
     CHECK_THAT(complaint, Contains("on_dead_letter"));
   });
 }

@@ -31,6 +31,11 @@ constexpr std::array workloads{
     Workload{.name = "skynet", .size = 1'000'000},
     Workload{.name = "bank", .size = 500'000},
     Workload{.name = "backlog", .size = 20'000, .in_mean = false},
+    Workload{.name = "restart", .size = 100'000, .smallest = 100},
+    Workload{.name = "idle", .size = 1'000'000, .smallest = 1000, .reports_memory = true},
+    Workload{.name = "restart_throw", .size = 100'000, .smallest = 100},
+    Workload{.name = "dynamic_100", .size = 100'000},
+    Workload{.name = "dynamic_100k", .size = 100'000},
     Workload{.name = "parallel", .size = 64'000, .smallest = 64},
     Workload{.name = "parked", .size = 1'000'000, .smallest = 1000, .reports_memory = true},
 };

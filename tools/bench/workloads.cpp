@@ -1,6 +1,7 @@
 // The workloads of docs/performance.md on errand: bench_errand WORKLOAD SIZE WORKERS
 
 #include <chrono>
+#include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <errand/errand.hpp>
@@ -26,6 +27,9 @@ struct Pong {
 struct Done {
   long value;
 };
+
+// A workload that has something to set up first moves this.
+std::chrono::steady_clock::time_point started;
 
 long gather(long count) {
   long sum = 0;
@@ -185,32 +189,94 @@ long parallel(long jobs) {
   return done;
 }
 
-long parked(long processes) {
+// Starts `count` processes that each report once, a thousand at a time.
+long populate(long count, auto body) {
   long sum = 0;
-  for (long batch = 0; batch < processes / 1000; ++batch) {
-    for (int index = 0; index < 1000; ++index) {
-      spawn([] {
-        send(parent(), Done{1});
-        receive<Ping>();
-      });
-    }
+  for (long batch = 0; batch < count / 1000; ++batch) {
+    for (int index = 0; index < 1000; ++index) spawn(body);
     sum += gather(1000);
   }
   return sum;
+}
+
+long idle(long servers) {
+  return populate(servers, server([] { return send(parent(), Done{1}); }, [](Ping) {}));
+}
+
+long parked(long processes) {
+  return populate(processes, [] {
+    send(parent(), Done{1});
+    receive<Ping>();
+  });
+}
+
+template <void (*Crash)()>
+long restart(long restarts) {
+  const auto crasher = [root = self()] {
+    send(root, self());
+    receive<Ping>();
+    Crash();
+  };
+  long count = 0;
+  while (count < restarts) {
+    const Supervisor tree = supervise({.max_restarts = 1000, .period = 1s}, {child("crasher", crasher)});
+    for (int crash = 0; crash < 100; ++crash, ++count) send(receive<Pid>(), Ping{});
+    receive<Pid>();
+  }
+  return count;
+}
+
+void quit_with_error() { quit(Reason::error("boom")); }
+void throw_exception() { throw std::runtime_error{"boom"}; }
+
+// Starts, crashes and stops one child, over and over, among `Siblings` others.
+template <int Siblings>
+long dynamic(long cycles) {
+  const auto crasher = [root = self()] {
+    send(root, self());
+    receive<Ping>();
+    quit_with_error();
+  };
+  // Never stopped, like the processes of the other workloads.
+  const Supervisor& tree = *new Supervisor{supervise({.max_restarts = INT_MAX, .period = 1h}, {})};
+  for (int index = 0; index < Siblings; ++index) tree.start_child(child(std::to_string(index), server(0, [](Ping) {})));
+  started = now();
+  long count = 0;
+  for (; count < cycles; ++count) {
+    const std::string id = "visitor " + std::to_string(count);
+    tree.start_child(child(id, crasher));
+    send(receive<Pid>(), Ping{});
+    receive<Pid>();
+    tree.remove_child(id);
+  }
+  return count;
 }
 
 }  // namespace
 
 int main(int argc, char** argv) try {
   const std::map<std::string, long (*)(long)> workloads{
-      {"pingpong", pingpong}, {"call", calls}, {"ring", ring},       {"fanin", fanin},       {"big", big},
-      {"skynet", skynet},     {"bank", bank},  {"backlog", backlog}, {"parallel", parallel}, {"parked", parked},
+      {"pingpong", pingpong},
+      {"call", calls},
+      {"ring", ring},
+      {"fanin", fanin},
+      {"big", big},
+      {"skynet", skynet},
+      {"bank", bank},
+      {"backlog", backlog},
+      {"parallel", parallel},
+      {"parked", parked},
+      {"idle", idle},
+      {"restart", restart<quit_with_error>},
+      {"restart_throw", restart<throw_exception>},
+      {"dynamic_100", dynamic<100>},
+      {"dynamic_100k", dynamic<100'000>},
   };
   if (argc != 4 || !workloads.contains(argv[1])) return 3;
-  run({.workers = static_cast<unsigned>(std::stoul(argv[3]))}, [&] {
-    const auto start = now();
+  run({.workers = static_cast<unsigned>(std::stoul(argv[3])), .log_level = LogLevel::off}, [&] {
+    started = now();
     const long checksum = workloads.at(argv[1])(std::stol(argv[2]));
-    const std::chrono::duration<double, std::milli> took = now() - start;
+    const std::chrono::duration<double, std::milli> took = now() - started;
     std::printf("%s %.3f %ld %ld\n", argv[1], took.count(), checksum, tools::memory_in_use());
     std::fflush(stdout);
     std::_Exit(0);  // Like the peers, it does not wait for what is left to be torn down.

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <errand/detail/pooled.hpp>
+#include <errand/links.hpp>
+#include <errand/reason.hpp>
+#include <exception>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -10,12 +13,38 @@
 
 namespace errand::detail {
 
-// A function with its arguments, to be run once.
+// What a process runs.
 class Body : public Pooled {
  public:
+  // A body that has hibernated has parked its process without a stack, and is run again when that is woken.
+  enum class Progress : bool { finished, hibernated };
+
   virtual ~Body() = default;
-  virtual void run() = 0;
+  // Sets `failure` if the body throws.
+  virtual Progress run(Reason& failure) noexcept = 0;
+
+ protected:
+  // Unwinding costs a great deal per frame, so exceptions are caught in the very frame that calls the user's code.
+  template <class Steps>
+  [[gnu::always_inline]] static Progress catching(Reason& failure, Steps steps) noexcept {
+    try {
+      return steps();
+    } catch (const Unwind&) {
+      failure = foreign_exit();  // For the process's own exit, the reason that it has sealed takes precedence.
+    } catch (const std::exception& error) {
+      failure = current_error(&error);
+    } catch (...) {
+      failure = current_error(nullptr);
+    }
+    return Progress::finished;
+  }
+
+ private:
+  static const Reason& foreign_exit();
 };
+
+// The base of a function object that has a body() of its own kind.
+struct MakesOwnBody {};
 
 using BodyPtr = std::unique_ptr<Body>;
 
@@ -25,8 +54,11 @@ class BoundBody final : public Body {
   template <class... Parts>
   explicit BoundBody(Parts&&... parts) : parts_(std::forward<Parts>(parts)...) {}
 
-  void run() override {
-    std::apply([](auto&... parts) { static_cast<void>(std::invoke(std::move(parts)...)); }, parts_);
+  Progress run(Reason& failure) noexcept override {
+    return catching(failure, [this] {
+      std::apply([](auto&... parts) { static_cast<void>(std::invoke(std::move(parts)...)); }, parts_);
+      return Progress::finished;
+    });
   }
 
  private:
@@ -35,8 +67,12 @@ class BoundBody final : public Body {
 
 template <class Function, class... Arguments>
 BodyPtr make_body(Function&& function, Arguments&&... arguments) {
-  return std::make_unique<BoundBody<std::decay_t<Function>, std::decay_t<Arguments>...>>(
-      std::forward<Function>(function), std::forward<Arguments>(arguments)...);
+  if constexpr (std::is_base_of_v<MakesOwnBody, std::decay_t<Function>>) {
+    return std::forward<Function>(function).body();
+  } else {
+    return std::make_unique<BoundBody<std::decay_t<Function>, std::decay_t<Arguments>...>>(
+        std::forward<Function>(function), std::forward<Arguments>(arguments)...);
+  }
 }
 
 // Carries what a function returned on another stack back to the frame that waits for it.

@@ -40,13 +40,32 @@ class Dispatcher {
  public:
   explicit Dispatcher(Clauses&... clauses) noexcept : clauses_(clauses...) {}
 
-  template <class R>
-  R receive() {
+  // `wait` is a ServerWait, or nothing.
+  template <class... Wait>
+  Selection select_for(Wait&... wait) {
     if constexpr (count_of<ClauseKind::message, Clauses...> == count) {
-      return run<R>(select(signature(), this, nullptr));
+      return select(signature(), this, nullptr, wait...);
     } else {
       const ReceiveLimits limits = limits_of(indices);
-      return run<R>(select(signature(), this, &limits));
+      return select(signature(), this, &limits, wait...);
+    }
+  }
+
+  template <class R, std::size_t I = 0>
+  R run(Selection selection) {
+    if constexpr (I + 1 < count) {
+      if (selection.clause != I) return run<R, I + 1>(selection);
+    }
+    auto& handler = detail::handler_of(std::get<I>(clauses_));
+    if constexpr (Traits<I>::kind != ClauseKind::message) {
+      return detail::invoke_as<R>(handler);
+    } else if constexpr (std::is_same_v<typename Traits<I>::Message, AnyMessage>) {
+      AnyMessage message{EnvelopePtr{selection.envelope}};
+      return detail::invoke_as<R>(handler, static_cast<typename Traits<I>::Argument>(message));
+    } else {
+      using Opened = Letter<typename Traits<I>::Message>;
+      const std::unique_ptr<Opened> letter{static_cast<Opened*>(selection.envelope)};
+      return detail::invoke_as<R>(handler, static_cast<typename Traits<I>::Argument>(letter->value));
     }
   }
 
@@ -114,24 +133,6 @@ class Dispatcher {
     }
   }
 
-  template <class R, std::size_t I = 0>
-  R run(Selection selection) {
-    if constexpr (I + 1 < count) {
-      if (selection.clause != I) return run<R, I + 1>(selection);
-    }
-    auto& handler = detail::handler_of(std::get<I>(clauses_));
-    if constexpr (Traits<I>::kind != ClauseKind::message) {
-      return detail::invoke_as<R>(handler);
-    } else if constexpr (std::is_same_v<typename Traits<I>::Message, AnyMessage>) {
-      AnyMessage message{EnvelopePtr{selection.envelope}};
-      return detail::invoke_as<R>(handler, static_cast<typename Traits<I>::Argument>(message));
-    } else {
-      using Opened = Letter<typename Traits<I>::Message>;
-      const std::unique_ptr<Opened> letter{static_cast<Opened*>(selection.envelope)};
-      return detail::invoke_as<R>(handler, static_cast<typename Traits<I>::Argument>(letter->value));
-    }
-  }
-
   std::tuple<Clauses&...> clauses_;
 };
 
@@ -170,7 +171,10 @@ constexpr bool results_convert_to() {
 template <class R, class... Clauses>
 R run_receive(Clauses&... clauses) {
   if constexpr (!std::is_same_v<R, Malformed> && well_formed<Clauses...>()) {
-    if constexpr (results_convert_to<R, Clauses...>()) return Dispatcher<Clauses...>{clauses...}.template receive<R>();
+    if constexpr (results_convert_to<R, Clauses...>()) {
+      Dispatcher<Clauses...> dispatcher{clauses...};
+      return dispatcher.template run<R>(dispatcher.select_for());
+    }
   }
   __builtin_unreachable();  // A static_assert has failed.
 }

@@ -17,6 +17,8 @@ class Exchange;
 struct MessageOperations {
   void (*destroy)(Envelope*) noexcept;
   Exchange* (*exchange)(Envelope&) noexcept;  // Set for Call and Answer.
+  std::size_t size;
+  bool internal;  // The library's own traffic, of which users hear nothing.
 };
 
 // There is one per type in the whole program, shared libraries included, so addresses can be compared.
@@ -41,7 +43,8 @@ struct Envelope : Pooled {
   Envelope* next = nullptr;
   const MessageType* type;
   Role role : 8;
-  std::uint64_t order : 56 = 0;  // Among the messages that a receive skipped.
+  bool urgent : 1 = false;
+  std::uint64_t order : 52 = 0;  // Among the messages that a receive skipped.
 };
 
 struct DestroyEnvelope {
@@ -52,6 +55,7 @@ using EnvelopePtr = std::unique_ptr<Envelope, DestroyEnvelope>;
 // Specialised for the messages that belong to a call.
 template <class T>
 struct MessageTraits {
+  using Subject = T;
   static constexpr Role role = Role::plain;
 };
 
@@ -84,11 +88,14 @@ const MessageType& register_message_type(const std::type_info& info, const void*
 
 template <class T>
 constexpr MessageOperations operations_of() {
-  MessageOperations operations{[](Envelope* envelope) noexcept { delete static_cast<Letter<T>*>(envelope); }, nullptr};
-  if constexpr (MessageTraits<T>::role != Role::plain) {
-    operations.exchange = [](Envelope& letter) noexcept { return MessageTraits<T>::exchange(contents<T>(letter)); };
-  }
-  return operations;
+  MessageOperations operations{[](Envelope* envelope) noexcept { delete static_cast<Letter<T>*>(envelope); }, nullptr,
+                               sizeof(T), requires {typename MessageTraits<T>::Subject::InternalMessage;
+}
+};  // namespace errand::detail
+if constexpr (MessageTraits<T>::role != Role::plain) {
+  operations.exchange = [](Envelope& letter) noexcept { return MessageTraits<T>::exchange(contents<T>(letter)); };
+}
+return operations;
 }
 
 template <class T>

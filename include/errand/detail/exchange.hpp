@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <errand/call_error.hpp>
 #include <errand/detail/envelope.hpp>
+#include <errand/name.hpp>
 #include <errand/pid.hpp>
 #include <errand/reason.hpp>
 #include <errand/time.hpp>
@@ -99,6 +100,7 @@ struct ReleaseHolder {
 void check_may_wait(const char* call);
 // Takes over the envelope. Refuses a request that its own receiver would wait for.
 void post_awaited_request(Pid to, Envelope* request) noexcept;
+void post_awaited_request(const Name& to, Envelope* request);
 [[noreturn]] void throw_spent(const char* what);
 
 }  // namespace errand::detail

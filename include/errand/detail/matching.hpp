@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <errand/detail/members.hpp>
 #include <functional>
+#include <string_view>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -39,6 +40,11 @@ struct Matcher {
       return std::invoke(pattern, value);
     } else if constexpr (Number<T> && Number<Pattern>) {
       return std::cmp_equal(value, pattern);
+    } else if constexpr (std::is_same_v<Pattern, const char*> && std::is_same_v<std::remove_extent_t<T>, char>) {
+      const std::string_view buffer{value, std::extent_v<T>};
+      return buffer.substr(0, buffer.find('\0')) == pattern;
+    } else if constexpr (std::is_same_v<Pattern, const char*> && std::is_convertible_v<T, const char*>) {
+      return value != nullptr && std::string_view{value} == pattern;
     } else {
       return value == pattern;
     }

@@ -53,14 +53,22 @@ constexpr bool takes_initialisers() {
   return false;
 }
 
-// For a readable error. Where a member has no default there is no telling, and the compiler reports a wrong count.
+template <class T>
+struct AnyBaseOf {
+  template <class Base>
+    requires(std::is_base_of_v<Base, T> && !std::is_same_v<Base, T>)
+  operator Base() const;
+};
+
+// For a readable error. Where there is a base, or a member has no default, there is no telling, and the compiler
+// reports a wrong count.
 template <class T, std::size_t N>
 constexpr bool may_have_members() {
   if constexpr (N == 0 || N > max_members || !std::is_class_v<T>) {
     return false;
   } else if constexpr (requires { std::tuple_size<T>::value; }) {
     return std::tuple_size_v<T> == N;
-  } else if constexpr (!std::is_aggregate_v<T>) {
+  } else if constexpr (!std::is_aggregate_v<T> || requires { T{AnyBaseOf<T>{}}; }) {
     return true;
   } else {
     return !requires { T{}; } || (takes_initialisers<T, N>() && !takes_initialisers<T, N + 1>());

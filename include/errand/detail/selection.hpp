@@ -21,6 +21,7 @@ struct Alternative {
 // The part of a receive that is the same each time it runs.
 struct Signature {
   explicit Signature(std::span<const Alternative> clauses) noexcept;
+  static const Signature& any() noexcept;
 
   std::span<const Alternative> alternatives;
   std::uint64_t type_bits = 0;
@@ -36,12 +37,24 @@ struct ReceiveLimits {
 
 // The clause to run, and the message, which the caller now owns. There is none for a timeout clause.
 struct Selection {
+  static constexpr std::size_t hibernated = SIZE_MAX;
+
   Envelope* envelope;
   std::size_t clause;
 };
 
 // Waits. `limits` is null if there is no timeout clause.
 Selection select(const Signature& signature, void* clauses, const ReceiveLimits* limits);
+
+// What a server's receive remembers while it has no stack.
+struct ServerWait {
+  std::chrono::steady_clock::time_point due;
+  bool may_hibernate = true;
+};
+
+// Like select(), but it drops the types that no clause names, and hibernates instead of waiting. The caller must then
+// return to the runtime without touching the process, whose lock is still held.
+Selection select(const Signature& signature, void* clauses, const ReceiveLimits* limits, ServerWait& wait);
 
 [[noreturn]] void throw_handler_returned();
 

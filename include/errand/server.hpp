@@ -1,0 +1,47 @@
+#pragma once
+
+#include <errand/detail/server_body.hpp>
+#include <memory>
+#include <tuple>
+#include <utility>
+
+namespace errand {
+
+// What server() returns. It can be copied if its parts can, and each copy has a state of its own.
+template <class Init, class... Clauses>
+class Server : public detail::MakesOwnBody {
+ public:
+  explicit Server(Init init, Clauses... clauses) : parts_(std::move(init), std::move(clauses)...) {}
+
+  // Serves in the calling process, which then keeps its stack between messages. It never returns.
+  void operator()() const& { serve_here(body()); }
+  void operator()() && { serve_here(std::move(*this).body()); }
+
+  // For spawn() and child().
+  auto body() const& { return std::make_unique<Body>(std::in_place, parts_); }
+  auto body() && { return std::make_unique<Body>(std::in_place, std::move(parts_)); }
+
+ private:
+  using Body = detail::ServerBody<Init, Clauses...>;
+
+  static void serve_here(std::unique_ptr<Body> body) {
+    body->keep_stack();
+    body->run_uncaught();
+  }
+
+  std::tuple<Init, Clauses...> parts_;
+};
+
+// A process body: an endless receive that holds no stack between messages, though a handler may still wait.
+//
+// `init` is the first state, or a function that makes it inside the process; the server is ready() after that. The
+// clauses are those of receive(), except that a handler may take `State&` first and a guard `const State&`. after() is
+// an idle timeout. A message that the guards reject is tried again after each handler. One whose type no clause names
+// is dropped as `unhandled`, and logged. A server that traps exits still ends on its parent's Exit.
+template <class Init, class... Clauses>
+  requires(sizeof...(Clauses) > 0)
+Server<Init, Clauses...> server(Init init, Clauses... clauses) {
+  return Server<Init, Clauses...>{std::move(init), std::move(clauses)...};
+}
+
+}  // namespace errand

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <errand/name.hpp>
+#include <memory>
+#include <optional>
+
+#include "process/process.hpp"
+#include "supervision/name_entry.hpp"
+
+namespace errand::detail {
+
+// One runtime's binding of a name, and where mail waits between a supervised child's incarnations.
+//
+// A box may be bound to a process, reserved by a supervisor, or both; it is listed in its name while it is either.
+// Mail goes to the process while that is open, and otherwise waits if the box is reserved. Everything is under the
+// name's lock, which is taken before a process's. Binding hands over the waiting mail under that lock, so a sender's
+// messages keep their order across a restart.
+class PostBox final : public Membership, public std::enable_shared_from_this<PostBox> {
+ public:
+  // Without a name, the box only passes unread mail on.
+  PostBox(const System& system, const std::optional<Name>& name, bool keeps_unread_mail);
+
+  // These two throw NameError if another box has the name. bind() is false if the process has ended.
+  void reserve();
+  bool bind(Pid pid);
+  // Drops the waiting mail. A process that is bound stays so.
+  void release() noexcept;
+  void unbind(Pid pid) noexcept;
+
+  bool inherit(Envelope& envelope) noexcept override;
+  void on_closing(Pid pid) noexcept override { unbind(pid); }
+
+  // For the current runtime's box.
+  static bool post(const Name& name, EnvelopePtr envelope);
+  static std::optional<Pid> whereis(const Name& name);
+  static bool unregister(const Name& name);
+
+ private:
+  static PostBox* find(const NameEntry& name);
+  void list();
+  void unlist_if_unused() noexcept;
+
+  const System& system_;
+  std::shared_ptr<NameEntry> name_;
+  bool keeps_unread_mail_;
+  bool reserved_ = false;
+  bool bound_ = false;
+  Pid pid_;  // The latest, even once unbound.
+  EnvelopeQueue inherited_;
+  EnvelopeQueue waiting_;
+};
+
+}  // namespace errand::detail

@@ -1,0 +1,116 @@
+#include <set>
+
+#include "journal.hpp"
+
+namespace test {
+namespace {
+
+struct Hold {};
+
+// Passes numbers on to `root`; a negative one crashes it. Hold keeps a worker busy until it gets Go.
+auto worker(Pid root = self()) {
+  return server(
+      root, [](Pid& to, int number) { number < 0 ? throw std::domain_error{"poison"} : void(send(to, number)); },
+      [](Pid& to, Hold) {
+        send(to, self());
+        receive<Go>();
+      });
+}
+
+TEST_CASE("no job waits while a worker is idle") {
+  run_on_each([] {
+    const Name jobs{"jobs"};
+    const Supervisor tree = supervise({}, {pool("pool", jobs, 2, worker())});
+    send(jobs, Hold{});
+    const Pid busy = receive<Pid>();
+    for (int number = 0; number < 10; ++number) send(jobs, number);
+    for (int number = 0; number < 10; ++number) CHECK(receive<int>() == number);
+
+    send(jobs, Hold{});
+    const Pid other = receive<Pid>();
+    send(jobs, 10);
+    CHECK_FALSE(receive<int>(2ms));
+    send(busy, Go{});
+    CHECK(receive<int>() == 10);
+    send(other, Go{});
+  });
+}
+
+TEST_CASE("sixty jobs, two of them poison, give 58 results and restart nothing but those workers") {
+  run_on_each([](Record& record) {
+    const Name jobs{"jobs"};
+    Supervisor tree = supervise({.max_restarts = 0}, {pool("pool", jobs, 4, worker())});
+    send(jobs, Hold{});
+    const Pid bystander = receive<Pid>();
+    for (int number = 0; number < 60; ++number) send(jobs, number % 30 == 7 ? -1 : number);
+    std::set<int> results;
+    while (results.size() < 58) results.insert(receive<int>());
+    CHECK(alive(bystander));
+    send(bystander, Go{});
+    tree.stop();
+    CHECK(mailbox_is_empty());
+    CHECK(record.lines_with("poison; restarting that worker") == 2);
+    CHECK(record.dead_letters().empty());
+  });
+}
+
+TEST_CASE("on shutdown a pool refuses new jobs and finishes those it accepted") {
+  run_on_each([] {
+    const Name jobs{"jobs"};
+    Supervisor tree = supervise({}, {pool("pool", jobs, 1, worker()).shutdown(for_ever)});
+    send(jobs, Hold{});
+    const Pid busy = receive<Pid>();
+    int accepted = 0;
+    Scope latecomer;
+    latecomer.spawn([&] {
+      for (; send(jobs, accepted % 10 == 5 ? -1 : accepted); ++accepted) sleep_for(50us);
+      send(busy, Go{});
+    });
+    sleep_for(2ms);
+    tree.stop();
+    latecomer.join();
+    for (int number = 0; number < accepted; ++number) {
+      if (number % 10 != 5) CHECK(receive<int>(0s) == number);
+    }
+  });
+}
+
+TEST_CASE("a pool that cannot finish within its shutdown time is killed, workers and all") {
+  run_on_each([](Record& record) {
+    const Name jobs{"jobs"};
+    Supervisor tree = supervise({}, {pool("pool", jobs, 1, worker()).shutdown(5ms)});
+    send(jobs, Hold{});
+    send(jobs, 1);
+    const Pid busy = receive<Pid>();
+    tree.stop();
+    CHECK_FALSE(alive(busy));
+    CHECK(record.dropped(DropCause::dead) == 1);
+  });
+}
+
+TEST_CASE("a pool's rules apply to what its workers throw") {
+  run_on_each([] {
+    trap_exits(true);
+    const Name jobs{"jobs"};
+    {
+      const auto counter = server(0, [](int& seen, Pid to) { ++seen == 1 ? throw 1 : void(send(to, seen)); });
+      const Supervisor tree = supervise({}, {pool("pool", jobs, 1, counter).on<int>(Directive::resume)});
+      send(jobs, self());
+      send(jobs, self());
+      CHECK(receive<int>() == 2);
+    }
+    const Supervisor tree = supervise({}, {pool("pool", jobs, 2, worker()).on<std::domain_error>(Directive::escalate)});
+    send(jobs, -1);
+    CHECK(receive<Exit>().reason.what() == "poison");
+  });
+}
+
+TEST_CASE("a worker that cannot start fails the pool") {
+  run_on_each([] {
+    const auto broken = server([]() -> int { throw std::runtime_error{"no licence"}; }, [](Go) {});
+    CHECK_THROWS_WITH(supervise({}, {pool("pool", Name{"jobs"}, 3, broken)}), Contains("no licence"));
+  });
+}
+
+}  // namespace
+}  // namespace test
