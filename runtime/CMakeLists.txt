@@ -1,4 +1,4 @@
-# Includes point one way: support < values, memory, context < scheduler < process < supervision.
+# Includes point one way: support < values, memory, context < scheduler, mailbox < process < supervision.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(errand ${sources})
 add_library(errand::errand ALIAS errand)

@@ -35,7 +35,7 @@ Ref send_request(const To& to, T&& message, TimeLimit limit = default_call_timeo
   using Outcome = Answer<std::remove_cvref_t<T>>;
   auto [pending, envelope, exchange] = detail::open_exchange(std::forward<T>(message), limit);
   const Ref ref = make_ref();
-  exchange->answer_with(detail::make_letter<Outcome>(Outcome{ref, std::move(pending)}), ref);
+  exchange->answer_with(detail::make_letter<Outcome>(Outcome{ref, std::move(pending)}));
   detail::post(to, envelope.release());
   return ref;
 }

@@ -3,7 +3,9 @@
 #include <errand/blocking.hpp>
 #include <errand/call.hpp>
 #include <errand/child_spec.hpp>
+#include <errand/drop_cause.hpp>
 #include <errand/group.hpp>
+#include <errand/limits.hpp>
 #include <errand/links.hpp>
 #include <errand/message.hpp>
 #include <errand/name.hpp>
@@ -20,3 +22,4 @@
 #include <errand/spawn.hpp>
 #include <errand/supervisor.hpp>
 #include <errand/time.hpp>
+#include <errand/timer.hpp>

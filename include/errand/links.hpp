@@ -19,12 +19,16 @@ void prepare_to_quit(const Reason& reason);
 
 // What a process that traps exits gets in place of an exit signal.
 struct Exit {
+  static constexpr bool essential = true;
+
   Pid from;
   Reason reason;
 };
 
 // Says that a monitored process has ended. It follows everything that process sent.
 struct Down {
+  static constexpr bool essential = true;
+
   Ref ref;
   Pid pid;
   Reason reason;

@@ -28,6 +28,8 @@ class AnyMessage {
 
   const std::string& type_name() const { return envelope().type->name; }
 
+  bool is_essential() const { return envelope().type->essential; }
+
   // Null unless the message is exactly a T.
   template <class T>
   T* get_if() {

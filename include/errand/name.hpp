@@ -16,8 +16,8 @@ struct NameEntry;
 }
 
 // An address that outlasts any one process. Names with the same text are the same name. Each runtime binds it
-// separately: a process uses its own runtime's binding, and an ordinary thread the only one there is, or else gets a
-// NameError. Keep a Name rather than make it again, since only making one looks up the text.
+// separately: a process or blocking job uses its own runtime's binding, and an ordinary thread the only one there is,
+// or else gets a NameError. Keep a Name rather than make it again, since only making one looks up the text.
 class Name {
  public:
   explicit Name(std::string_view text);

@@ -100,6 +100,8 @@ class [[nodiscard]] Pending {
 // The outcome of send_request(), as a message. Exactly one comes, by the request's deadline.
 template <class T>
 struct Answer {
+  static constexpr bool essential = true;
+
   Ref ref;
   Pending<ReplyTo<T>> outcome;
 
@@ -122,6 +124,7 @@ template <class T>
 struct detail::MessageTraits<Call<T>> {
   using Subject = T;
   static constexpr Role role = Role::request;
+  static T* subject(Call<T>& call) noexcept { return call.slot_ ? &*call : nullptr; }
   static Exchange* exchange(Call<T>& call) noexcept { return call.slot_.get(); }
 };
 

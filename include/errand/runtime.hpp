@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <errand/detail/body.hpp>
+#include <errand/drop_cause.hpp>
 #include <errand/pid.hpp>
 #include <errand/reason.hpp>
 #include <errand/spawn.hpp>
@@ -18,16 +19,7 @@ namespace errand {
 
 enum class LogLevel : std::uint8_t { info, warning, error, off };
 
-// Why a message will never be received.
-enum class DropCause : std::uint8_t {
-  full,
-  expired,
-  unhandled,
-  dead,
-};
-
 std::ostream& operator<<(std::ostream& out, LogLevel level);
-std::ostream& operator<<(std::ostream& out, DropCause cause);
 
 // The two hooks may run on any thread, inside any send. They may send, but must not wait or throw.
 struct Options {

@@ -4,6 +4,8 @@
 #include <errand/message.hpp>
 #include <errand/name.hpp>
 #include <errand/pid.hpp>
+#include <errand/time.hpp>
+#include <memory>
 #include <type_traits>
 #include <utility>
 
@@ -45,6 +47,26 @@ Envelope* seal(T&& message) {
   }
 }
 
+// A message that stays with its sender until there is room for it.
+struct UnsentLetter {
+  template <class T>
+  static UnsentLetter of(T&& message) {
+    using Pointer = std::remove_reference_t<T>*;
+    bool essential = Essential<SentAs<T>>;
+    if constexpr (std::is_same_v<SentAs<T>, AnyMessage>) essential = message.is_essential();
+    return {std::addressof(message), essential, [](const void* from) {
+              return detail::seal(std::forward<T>(*static_cast<Pointer>(const_cast<void*>(from))));
+            }};
+  }
+
+  const void* message;
+  bool essential;
+  Envelope* (*seal)(const void* message);
+};
+
+bool post_when_room(Pid to, TimeLimit limit, const UnsentLetter& letter);
+bool post_when_room(const Name& to, TimeLimit limit, const UnsentLetter& letter);
+
 }  // namespace detail
 
 namespace concepts {
@@ -56,16 +78,24 @@ concept RecipientOf = detail::accepts<To, detail::SentAs<T>>;
 }  // namespace concepts
 
 // Never waits, and works from any thread. Messages from one sender to one receiver keep their order. False if the
-// message was dropped at once, because the process has ended or the name is unknown.
+// message was dropped at once, because the process has ended, the name is unknown or the mailbox is full.
 template <concepts::Message T, concepts::RecipientOf<T> To>
 bool send(const To& to, T&& message) {
   return detail::post(to, detail::seal(std::forward<T>(message)));
 }
 
-// The same, but the message goes ahead of all ordinary ones. Urgent messages keep their order among themselves.
+// The same, but the message goes ahead of all ordinary ones, and ignores limits. Urgent messages keep their order among
+// themselves.
 template <concepts::Message T, concepts::RecipientOf<T> To>
 bool send_urgent(const To& to, T&& message) {
   return detail::post_urgent(to, detail::seal(std::forward<T>(message)));
+}
+
+// Waits for room in the mailbox, whatever its Overflow. False, with the message unmoved, if the time runs out, the
+// receiver ends, or it is the caller itself and full.
+template <concepts::Message T, concepts::RecipientOf<T> To>
+bool send_wait(const To& to, T&& message, TimeLimit limit) {
+  return detail::post_when_room(to, limit, detail::UnsentLetter::of(std::forward<T>(message)));
 }
 
 }  // namespace errand

@@ -2,8 +2,11 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <errand/detail/body.hpp>
+#include <errand/limits.hpp>
 #include <errand/pid.hpp>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
@@ -12,12 +15,19 @@
 namespace errand {
 
 struct SpawnOptions {
+  static constexpr std::size_t unbounded = SIZE_MAX;
+
   // Names the process in logs and crash messages.
   std::string label{};
   // From 16 KiB to 1 GiB, rounded up to a power of two. Zero means the runtime's Options::stack_size.
   std::size_t stack_size = 0;
   // Gives the process a thread of its own, for libraries that are bound to one.
   bool pinned = false;
+  // The most messages that its mailbox holds, those that a receive has skipped included. It must not be zero.
+  std::size_t capacity = unbounded;
+  Overflow overflow = Overflow::drop_newest;
+  // A further bound, which it shares with other processes.
+  std::optional<Quota> quota{};
 };
 
 // The runtime is at Options::max_processes, or a pinned process can get no thread. Nothing was spawned.

@@ -79,6 +79,7 @@ class [[nodiscard]] Supervisor : public SupervisorRef {
   ~Supervisor() { stop(); }
 
   // Stops the children, last first, and waits, uninterruptibly. The exit that this causes does not reach the owner.
+  // Called from inside the tree, it cannot wait, and only starts the stop.
   void stop() noexcept;
 
  private:

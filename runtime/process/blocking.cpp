@@ -13,14 +13,16 @@ namespace {
 // the other side acquires before it reads the result or frees the job.
 class BlockingJob final : public BlockingPool::Job {
  public:
-  BlockingJob(Body& body, Pid caller) noexcept : body_(body), caller_(caller) {}
+  BlockingJob(Body& body, const Process& caller) noexcept : body_(body), system_(caller.system), caller_(caller.id) {}
 
   bool withdraw() noexcept { return leave_queue(State::withdrawn); }
   bool done() const noexcept { return state_.load(acquire) == State::done; }
   const Reason& failure() const noexcept { return failure_; }
 
   void run() noexcept override {
+    set_system_of_thread(system_);
     if (leave_queue(State::started)) body_.run(failure_);
+    set_system_of_thread(nullptr);
   }
 
   void finish() noexcept override {
@@ -40,6 +42,7 @@ class BlockingJob final : public BlockingPool::Job {
   }
 
   Body& body_;
+  System* system_;
   Pid caller_;
   Reason failure_;
   Atomic<State> state_{State::queued};
@@ -49,7 +52,7 @@ class BlockingJob final : public BlockingPool::Job {
 
 void run_blocking(BodyPtr body) {
   Process& self = begin_wait("blocking");
-  auto job = std::make_unique<BlockingJob>(*body, self.id);
+  auto job = std::make_unique<BlockingJob>(*body, self);
   self.system->blocking.submit(*job);
   const auto wait = [&] { wait_for_event(self, "blocking", job.get(), [&] { return job->done(); }); };
   try {

@@ -5,6 +5,19 @@
 #include <string>
 
 namespace errand {
+namespace {
+
+constinit thread_local detail::System* system_of_thread = nullptr;
+
+}  // namespace
+
+// Never inlined, so that the thread is always the current one.
+[[gnu::noinline]] detail::System* detail::current_system() noexcept {
+  const Process* const process = current_process();
+  return process != nullptr ? process->system : system_of_thread;
+}
+
+void detail::set_system_of_thread(System* system) noexcept { system_of_thread = system; }
 
 void detail::throw_outside_process(const char* call) {
   throw std::logic_error{std::string{"errand::"} + call +

@@ -13,6 +13,10 @@ inline Process* current_process() noexcept {
   return worker != nullptr ? static_cast<Process*>(worker->task()) : nullptr;
 }
 
+// The runtime of the current process or blocking job. Null on any other thread.
+System* current_system() noexcept;
+void set_system_of_thread(System* system) noexcept;
+
 [[noreturn]] void throw_outside_process(const char* call);
 
 inline Process& require_process(const char* call) {

@@ -7,6 +7,8 @@
 #include <ostream>
 
 #include "process/current.hpp"
+#include "process/describe.hpp"
+#include "process/limits.hpp"
 #include "process/locked.hpp"
 #include "process/system.hpp"
 
@@ -37,24 +39,32 @@ constinit thread_local Disposal* disposal = nullptr;
 
 // Tells the target's runtime if that still exists, and otherwise the sender's.
 void report(const DeadLetter& letter) {
-  const Process* const sender = current_process();
-  System* system = sender != nullptr ? sender->system : nullptr;
+  System* system = current_system();
   std::optional<Visitors::Visit> visit;
   if (Process* record = record_of(letter.target)) {
     const Locked locked{*record};
     if (record->system != nullptr && generation_of(letter.target) >= record->first_generation) {
       system = record->system;
-      if (!system->options.on_dead_letter) return;
+      if (!system->options.on_dead_letter && letter.cause != DropCause::full) return;
       visit.emplace(system->hook_callers);
     }
   }
-  if (system != nullptr && system->options.on_dead_letter) {
-    system->options.on_dead_letter(letter.target, letter.cause, letter.envelope->type->name);
+  if (system == nullptr) return;
+  const std::string& type_name = letter.envelope->type->name;
+  if (letter.cause == DropCause::full) {
+    system->log.write_sparingly(LogLevel::warning, [&] {
+      const Locked target{letter.target};
+      return "the mailbox of " + (target ? describe(*target) : to_string(letter.target)) + " is full; dropped " +
+             type_name;
+    });
   }
+  if (system->options.on_dead_letter) system->options.on_dead_letter(letter.target, letter.cause, type_name);
 }
 
 // A hook that forwards to a process that has ended would be called for ever, so it hears of its own drops only once.
 void dispose(DeadLetter letter) {
+  disposal->hook_generation = letter.hook_generation;
+  if (const auto on_drop = letter.envelope->type->on_drop) on_drop(*letter.envelope, letter.cause);
   disposal->hook_generation = letter.hook_generation + 1;
   if (!letter.envelope->type->internal && letter.hook_generation < 2) report(letter);
   disposal->hook_generation = letter.hook_generation;
@@ -63,21 +73,52 @@ void dispose(DeadLetter letter) {
 }  // namespace
 
 // Never inlined, so that `disposal` is always the current thread's.
-[[gnu::noinline]] void drop(Pid target, EnvelopePtr envelope, DropCause cause) noexcept {
+[[gnu::noinline]] void drop(Pid target, EnvelopePtr letter, DropCause cause) noexcept {
   if (disposal != nullptr) {
-    return disposal->deferred.push_back({target, std::move(envelope), cause, disposal->hook_generation});
+    return disposal->deferred.push_back({target, std::move(letter), cause, disposal->hook_generation});
   }
-  const NoWaiting no_waiting{"on_dead_letter or a dropped message's destructor"};
+  const NoWaiting no_waiting{"on_drop, on_dead_letter or a dropped message's destructor"};
   Disposal own;
   disposal = &own;
-  dispose({target, std::move(envelope), cause, 0});
+  dispose({target, std::move(letter), cause, 0});
   for (; !own.deferred.empty(); own.deferred.pop_front()) dispose(std::move(own.deferred.front()));
   disposal = nullptr;
 }
 
-void fail_if_request(Envelope& envelope, CallError::Kind kind, const Reason& reason) noexcept {
-  if (envelope.role != Role::request) return;
-  if (Exchange* exchange = envelope.type->exchange(envelope)) exchange->fail(kind, reason);
+void refuse(Pid target, EnvelopePtr envelope, DropCause cause, Limits* limits) noexcept {
+  EnvelopePtr letter = unwrap(target, std::move(envelope), limits);
+  if (!letter) return;
+  constexpr std::array failures{CallError::overloaded, CallError::timeout, CallError::no_reply, CallError::down};
+  fail_if_request(*letter, failures.at(static_cast<std::size_t>(cause)),
+                  cause == DropCause::dead ? Reason::noproc() : Reason{});
+  drop(target, std::move(letter), cause);
+}
+
+void destroy_quietly(EnvelopePtr letter) noexcept {
+  const NoWaiting no_waiting{"a dropped message's destructor"};
+  letter.reset();
+}
+
+EnvelopePtr unwrap(Pid target, EnvelopePtr envelope, Limits* limits) noexcept {
+  Ticket* const ticket = Ticket::from(*envelope);
+  if (ticket == nullptr) {
+    if (envelope->counted) limits->give_back_for(*envelope);
+    return envelope;
+  }
+
+  auto [letter, fate, room] = ticket->empty_out();
+  if (room) limits->give_back();
+  if (!letter) return nullptr;
+  if (fate == Ticket::Fate::cancelled) return destroy_quietly(std::move(letter)), nullptr;
+  if (ticket->courier()) ticket->courier()->finished();
+  if (fate == Ticket::Fate::live && !reached(ticket->expiry())) return std::move(letter);
+  refuse(target, std::move(letter), fate == Ticket::Fate::evicted ? DropCause::full : DropCause::expired);
+  return nullptr;
+}
+
+void fail_if_request(Envelope& letter, CallError::Kind kind, const Reason& reason) noexcept {
+  if (letter.role != Role::request) return;
+  if (Exchange* exchange = letter.type->exchange(letter)) exchange->fail(kind, reason);
 }
 
 }  // namespace detail

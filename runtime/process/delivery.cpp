@@ -3,43 +3,66 @@
 #include <errand/detail/exchange.hpp>
 #include <errand/send.hpp>
 
-#include "process/current.hpp"
 #include "process/dead_letters.hpp"
-#include "process/locked.hpp"
+#include "process/gate.hpp"
 
 namespace errand::detail {
 namespace {
 
-// A closing process keeps requests, so that their callers hear of its end only once it is no longer alive.
-bool accepts_now(const Locked& process, const Envelope& envelope) noexcept {
-  return process && (process->phase == Process::Phase::open || envelope.role == Role::request);
+// Takes over the lock, if there is a record.
+[[gnu::noinline]] bool post_the_long_way(Pid to, Process* record, EnvelopePtr envelope, Aftermath& aftermath) {
+  Locked process{to, record, std::adopt_lock};
+  if (process.is_open()) return deliver(process, std::move(envelope), aftermath);
+  // A closing process keeps requests, so that their callers hear of its end only once it is no longer alive.
+  if (process && envelope->role == Role::request) return process.enqueue(*envelope.release()), true;
+  aftermath.drop(to, std::move(envelope), DropCause::dead);
+  return false;
 }
 
-[[gnu::always_inline]] inline bool try_post(Pid to, Envelope& envelope) noexcept {
-  Locked process{to};
-  if (!accepts_now(process, envelope)) return false;
-  process.enqueue(envelope);
+[[gnu::noinline]] bool post_the_long_way(Pid to, Process* record, Envelope* envelope) noexcept {
+  Aftermath aftermath;
+  return post_the_long_way(to, record, EnvelopePtr{envelope}, aftermath);
+}
+
+[[gnu::always_inline]] inline bool enqueue_and_unlock(Process& process, Envelope& envelope) noexcept {
+  const bool unparked = process.enqueue(envelope);
+  process.lock.unlock();
+  if (unparked) schedule(process);
   return true;
+}
+
+[[gnu::noinline]] bool post_through_gate(Pid to, Process* record, Envelope* envelope) noexcept {
+  const bool gated = record != nullptr && record->id == to && record->phase == Process::Phase::gated;
+  if (gated && record->gate->lets_through(*envelope)) return enqueue_and_unlock(*record, *envelope);
+  return post_the_long_way(to, record, envelope);
 }
 
 }  // namespace
 
-[[gnu::cold]] bool refuse(Pid to, EnvelopePtr envelope) noexcept {
-  fail_if_request(*envelope, CallError::down, Reason::noproc());
-  drop(to, std::move(envelope), DropCause::dead);
-  return false;
+bool post(Pid to, Envelope* envelope) noexcept {
+  Process* const record = lock_record_of(to);
+  if (record == nullptr || record->id != to || record->phase != Process::Phase::open) [[unlikely]] {
+    return post_through_gate(to, record, envelope);
+  }
+  return enqueue_and_unlock(*record, *envelope);
 }
 
-bool post(Pid to, Envelope* envelope) noexcept { return try_post(to, *envelope) || refuse(to, EnvelopePtr{envelope}); }
+bool post(Pid to, EnvelopePtr envelope, Aftermath& aftermath) {
+  return post_the_long_way(to, lock_record_of(to), std::move(envelope), aftermath);
+}
 
 bool post_urgent(Pid to, Envelope* envelope) {
-  EnvelopePtr owned{envelope};
   envelope->urgent = true;
-  if (Locked process{to}; process.is_open()) return deliver(process, owned), true;
-  return post(to, owned.release());
+  return post_the_long_way(to, lock_record_of(to), envelope);
 }
 
-void deliver(Locked& process, EnvelopePtr& envelope) {
+bool deliver(Locked& process, EnvelopePtr envelope, Aftermath& aftermath) {
+  if (process->gate || envelope->role == Role::ticket) return pass_gate(process, std::move(envelope), aftermath);
+  queue(process, std::move(envelope));
+  return true;
+}
+
+void queue(Locked& process, EnvelopePtr envelope) {
   if (!envelope->urgent) return process.enqueue(*envelope.release());
   EnvelopeQueue& inbox = process->ensure_ties().urgent_inbox;
   if ((process->wake_on & envelope->type->bit) != 0) process.wake();
@@ -57,7 +80,8 @@ void post_awaited_request(Pid to, Envelope* request) noexcept {
 }
 
 void post_or_discard(Pid to, EnvelopePtr envelope) noexcept {
-  if (try_post(to, *envelope)) std::ignore = envelope.release();
+  Aftermath aftermath;
+  if (Locked process{to}; process.is_open()) deliver(process, std::move(envelope), aftermath);
 }
 
 }  // namespace errand::detail

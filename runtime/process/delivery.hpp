@@ -3,15 +3,17 @@
 #include <errand/detail/envelope.hpp>
 #include <errand/pid.hpp>
 
+#include "process/aftermath.hpp"
 #include "process/locked.hpp"
 
 namespace errand::detail {
 
-// Takes over the envelope, unless it throws. The process must be open.
-void deliver(Locked& process, EnvelopePtr& envelope);
+// Both need an open process. deliver() goes through its gate, if it has or needs one, and is false if that dropped the
+// message. queue() is the last step.
+bool deliver(Locked& process, EnvelopePtr envelope, Aftermath& aftermath);
+void queue(Locked& process, EnvelopePtr envelope);
 
-// Drops a message that has nowhere to go, and returns false. No lock may be held.
-bool refuse(Pid to, EnvelopePtr envelope) noexcept;
+bool post(Pid to, EnvelopePtr envelope, Aftermath& aftermath);
 
 // For the runtime's own replies and notices, which are no dead letters if nobody is left to want them.
 void post_or_discard(Pid to, EnvelopePtr envelope) noexcept;

@@ -23,14 +23,13 @@ struct Estate {
   Pid pid;
   std::unique_ptr<Ties> ties{};
   std::unique_ptr<Extras> extras{};
+  std::unique_ptr<Gate> gate{};
   EnvelopeQueue late_requests{};
   Exchange* unanswered = nullptr;
   ExitObserver* observer = nullptr;
   Reason unused_reason{};  // Destroyed outside the lock.
   bool awaited_by_shutdown = false;
 };
-
-bool is_doomed(const Process& self) noexcept { return (self.alerts.load(relaxed) & Process::doomed) != 0; }
 
 void log_if_abnormal(Process& self, const Ending& ending) noexcept {
   if (ending.reason == Reason::Kind::normal || ending.reason == Reason::Kind::shutdown || self.stillborn) return;
@@ -40,11 +39,18 @@ void log_if_abnormal(Process& self, const Ending& ending) noexcept {
 
 // Needs the lock.
 bool has_mail(const Process& self) noexcept {
-  if (!self.inbox.empty() || !self.unread.empty() || (self.alerts.load(relaxed) & Process::urgent_mail) != 0)
-    return true;
+  if (!self.inbox.empty() || !self.unread.empty() || self.has_alert(Process::urgent_mail)) return true;
   const Extras* const extras = self.extras.get();
   return extras != nullptr &&
          !(extras->skipped.empty() && extras->urgent_skipped.empty() && extras->urgent_unread.empty());
+}
+
+// Nobody else touches the gate of a closing process. An expiring message in its agenda is in a mailbox too.
+void close_gate(Process& self) noexcept {
+  while (TicketRef ticket = self.gate->agenda.pop(never)) {
+    if (ticket->expiry() == never) discard(self, EnvelopePtr{ticket.release()});
+  }
+  if (self.gate->limits) self.gate->limits->wake_all_senders();
 }
 
 // Needs the lock, and releases it while the messages are destroyed and the memberships given up.
@@ -70,10 +76,11 @@ void wind_up(Process& self, std::unique_lock<SpinLock>& lock) noexcept {
     mail.append(skipped);
   }
   mail.append(self.unread);
+  const auto heir = std::ranges::find_if(memberships, [&](const auto& each) { return each->is_heir_of(self); });
   while (Envelope* envelope = mail.pop()) {
-    const auto inherits = [&](const auto& membership) { return membership->inherit(*envelope); };
-    if (std::ranges::none_of(memberships, inherits)) discard(self, EnvelopePtr{envelope});
+    if (heir == memberships.end() || !(*heir)->inherit(*envelope)) discard(self, EnvelopePtr{envelope});
   }
+  if (self.gate) close_gate(self);
   for (const auto& membership : memberships) membership->on_closing(self.id);
   memberships.clear();
   lock.lock();
@@ -83,11 +90,13 @@ void wind_up(Process& self, std::unique_lock<SpinLock>& lock) noexcept {
 void close(Process& self, Estate& estate) noexcept {
   {
     std::unique_lock lock{self.lock};
-    if (has_mail(self) || (self.ties && !self.ties->memberships.empty())) wind_up(self, lock);
+    if (has_mail(self) || self.gate || (self.ties && !self.ties->memberships.empty())) wind_up(self, lock);
     self.phase = Process::Phase::ended;
     Timeouts::disarm(self);
     estate.late_requests.append(self.inbox);
     estate.ties = std::move(self.ties);
+    estate.gate = std::move(self.gate);
+    self.wants_job.store(false, relaxed);
     estate.awaited_by_shutdown = std::exchange(self.awaited_by_shutdown, false);
     if (std::exchange(self.fate, Process::Fate::none) != Process::Fate::none) {
       estate.unused_reason = std::exchange(self.ending, {}).reason;
@@ -120,7 +129,7 @@ void tell_everyone(Estate& estate, const Ending& ending) noexcept {
 }
 
 void finish(Process& self, Reason own) noexcept {
-  const Ending ending = is_doomed(self) ? seal_fate(self, own) : Ending{std::move(own)};
+  const Ending ending = self.has_alert(Process::doomed) ? seal_fate(self, own) : Ending{std::move(own)};
   self.finishing = true;
   ++self.shields;
   self.body.reset();
@@ -147,7 +156,7 @@ const Reason& Body::foreign_exit() {
 
 void run_to_end(Process& self) noexcept {
   // A body without a stack has nothing to unwind, which spares it the cost of an exception.
-  if (self.stillborn || (self.hibernating && is_doomed(self) && is_interruptible(self))) {
+  if (self.stillborn || (self.hibernating && self.has_alert(Process::doomed) && is_interruptible(self))) {
     return finish(self, Reason::killed());
   }
   if (self.readiness == Process::Readiness::on_first_run) ready();

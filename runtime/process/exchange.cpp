@@ -2,7 +2,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "process/delivery.hpp"
+#include "process/timers.hpp"
 #include "process/waits.hpp"
 #include "support/futex.hpp"
 
@@ -63,7 +63,7 @@ void Exchange::await() {
     std::uint32_t seen = state_.load(acquire);
     while ((seen & outcome_bits) == open && futex_wait(state_, seen, deadline_)) seen = state_.load(acquire);
   }
-  settle(timed_out);
+  if (!settled()) settle(timed_out);
 }
 
 void Exchange::throw_if_failed() const {
@@ -74,13 +74,11 @@ void Exchange::throw_if_failed() const {
   throw CallError{kind, outcome == timed_out ? Reason{} : reason_, (state & taken_bit) != 0, call_type_->name};
 }
 
-void Exchange::answer_with(EnvelopePtr answer, Ref ref) {
-  require_process("send_request").ensure_extras().awaited_answers.emplace(std::pair{deadline_, ref}, this);
-  answer_ref_ = ref;
-  answer_ = answer.release();
+void Exchange::answer_with(EnvelopePtr answer) {
+  answer_ = post_after(require_process("send_request").id, deadline_, std::move(answer));
 }
 
-bool Exchange::take() noexcept { return taken() || set_while_open(state_, taken_bit); }
+bool Exchange::take() noexcept { return taken() || (still_open() && set_while_open(state_, taken_bit)); }
 
 bool Exchange::taken() const noexcept { return (state_.load(relaxed) & taken_bit) != 0; }
 
@@ -115,8 +113,9 @@ void Exchange::fail_unanswered(Exchange* first, CallError::Kind kind, const Reas
 
 void Exchange::settle(std::uint32_t outcome) noexcept {
   if (!set_while_open(state_, outcome)) return;
-  if (answer_ != nullptr) {
-    post_or_discard(caller_, EnvelopePtr{answer_});
+  if (answer_) {
+    // Once it is due it is on its way, and a guard may be reading it.
+    if (outcome != timed_out) bring_forward(caller_, *answer_);
   } else if (const Pid waiter = waiter_.load(relaxed)) {
     notify(waiter, this);
   } else {

@@ -5,6 +5,7 @@
 #include "process/current.hpp"
 #include "process/delivery.hpp"
 #include "process/locked.hpp"
+#include "process/roles.hpp"
 
 namespace errand::detail {
 namespace {
@@ -19,23 +20,6 @@ void send_down(Pid watcher, Down down) {
 bool remove_watcher(Pid target, Ref ref) noexcept {
   const Locked process{target};
   return process && process->ties->watchers.erase(ref) != 0;
-}
-
-// A process that never receives Down would otherwise keep every stale one.
-void sweep_stale_downs(Process& self) {
-  Extras& extras = *self.extras;
-  self.unread.append(Locked { self } -> inbox);
-  while (!self.unread.empty()) extras.skipped.file_front(self.unread);
-
-  const Alternative downs{.type = &message_type<Down>()};
-  Lanes::Walk walk{extras.skipped, Signature{{&downs, 1}}};
-  const NoWaiting no_waiting{"a message's destructor", &self};
-  while (Envelope* envelope = walk.next()) {
-    if (envelope->role != Role::down || !is_stale_down(self, *envelope)) continue;
-    walk.remove();
-    DestroyEnvelope{}(envelope);
-  }
-  extras.stale_downs = 0;
 }
 
 }  // namespace
@@ -74,13 +58,7 @@ void demonitor(Ref ref) {
   detail::Process& self = detail::require_process("demonitor");
   if (!self.extras) return;
   const auto entry = self.extras->watching.extract(ref);
-  if (!entry || detail::remove_watcher(entry.mapped(), ref)) return;
-
-  // Waits are forbidden exactly where a receive may be part-way through the mailbox.
-  constexpr std::size_t tolerated = 32;
-  if (++self.extras->stale_downs > tolerated + self.extras->watching.size() && self.waits_forbidden_in == nullptr) {
-    detail::sweep_stale_downs(self);
-  }
+  if (entry && !detail::remove_watcher(entry.mapped(), ref)) detail::note_stale(self, 1);
 }
 
 }  // namespace errand

@@ -22,8 +22,11 @@ Scheduler& start_own_thread(System& system) {
 
 }  // namespace
 
-Newborn::Newborn(System& system, const SpawnOptions& options, BodyPtr body) {
+Newborn::Newborn(System& system, const SpawnOptions& options, BodyPtr body, std::shared_ptr<Limits> limits) {
   check_spawn_options(options);
+  if (!limits) limits = Limits::of(options);
+  std::unique_ptr<Gate> gate = limits ? std::make_unique<Gate>() : nullptr;
+  if (gate) gate->limits = std::move(limits);
   const Worker* const worker = Worker::current();
   const unsigned shard = worker != nullptr ? worker->index() : 0;
   Process& process = system.table.take(shard);
@@ -39,6 +42,7 @@ Newborn::Newborn(System& system, const SpawnOptions& options, BodyPtr body) {
   const auto* const parent = worker != nullptr ? static_cast<const Process*>(worker->task()) : nullptr;
   process.parent = parent != nullptr ? parent->id : Pid{};
   process.pinned = options.pinned;
+  process.bounded = gate != nullptr;
   process.failure_is_reported = false;
   process.readiness = Process::Readiness::not_awaited;
   process.stack_size =
@@ -49,7 +53,8 @@ Newborn::Newborn(System& system, const SpawnOptions& options, BodyPtr body) {
 
   const std::lock_guard guard{process.lock};
   process.id = make_pid(slot_of(process.id), generation_of(process.id) + 1);
-  process.phase = Process::Phase::open;
+  process.phase = gate ? Process::Phase::gated : Process::Phase::open;
+  process.gate = std::move(gate);
   process.stillborn = system.stopping();
   if (process.stillborn) system.await_at_shutdown(process);
 }
@@ -58,6 +63,10 @@ Newborn::~Newborn() {
   if (process_ == nullptr) return;
   process_->stillborn = true;
   start();
+}
+
+void Newborn::forward_timers() {
+  Locked { *process_ } -> ensure_gate().forwards = true;
 }
 
 Pid Newborn::start() noexcept {

@@ -2,21 +2,17 @@
 
 #include <errand/spawn.hpp>
 
+#include "process/notices.hpp"
 #include "process/process.hpp"
 
 namespace errand::detail {
-
-struct ChildReady {
-  using InternalMessage = void;
-  Pid pid;
-};
 
 // A process that exists, and can be linked to, but has not been let run. If start() is never reached, it ends without
 // running its body.
 class Newborn {
  public:
-  // Throws SpawnError or std::invalid_argument.
-  Newborn(System& system, const SpawnOptions& options, BodyPtr body);
+  // Throws SpawnError or std::invalid_argument. `limits` stand in for those that the options ask for.
+  Newborn(System& system, const SpawnOptions& options, BodyPtr body, std::shared_ptr<Limits> limits = nullptr);
   Newborn(const Newborn&) = delete;
   Newborn& operator=(const Newborn&) = delete;
   ~Newborn();
@@ -26,6 +22,8 @@ class Newborn {
   void leave_report_to_parent() noexcept { process_->failure_is_reported = true; }
   // The parent gets a ChildReady message.
   void announce(Process::Readiness when) noexcept { process_->readiness = when; }
+  // Its delayed messages go to their couriers when due, instead of to its mailbox.
+  void forward_timers();
   Pid start() noexcept;
 
  private:

@@ -8,9 +8,11 @@
 #include <string>
 #include <utility>
 
+#include "mailbox/envelope_queue.hpp"
+#include "mailbox/lanes.hpp"
+#include "mailbox/litter.hpp"
 #include "memory/pooled_containers.hpp"
-#include "process/envelope_queue.hpp"
-#include "process/lanes.hpp"
+#include "process/gate.hpp"
 #include "scheduler/task.hpp"
 
 namespace errand::detail {
@@ -40,7 +42,8 @@ class ExitObserver {
 // lock held, and must not wait.
 class Membership {
  public:
-  // May take over an unread message that would otherwise be dropped.
+  // An heir may take over the unread messages that would otherwise be dropped.
+  virtual bool is_heir_of(const Process& /*process*/) const noexcept { return false; }
   virtual bool inherit(Envelope& /*envelope*/) noexcept { return false; }
   virtual void on_closing(Pid pid) noexcept = 0;
 
@@ -73,34 +76,42 @@ struct Extras : Pooled {
   Lanes urgent_skipped;
   EnvelopeQueue urgent_unread;
   PooledMap<Ref, Pid> watching;  // Until the Down is received.
-  std::size_t stale_downs = 0;
-  PooledMap<std::pair<Instant, Ref>, Exchange*> awaited_answers;  // Until the Answer is received or overdue.
+  Litter litter;
 };
 
 // The record of a process. Records are never freed, so any Pid can be turned into one and locked; `id` then says
 // whether it still is that process. A send therefore takes no reference count.
 //
-// Phases: open; closing, while its queued messages are destroyed, when it is alive but accepts only requests; ended.
+// Phases: open; gated, which is open with a Gate; closing, while its queued messages are destroyed, when it is alive
+// but accepts only requests; ended.
 //
 // The task's lock orders every access to the members marked so, and the hand-over of messages through
 // them. `alerts` is written under the lock, and also read without it as a hint that the owner should take the
-// lock; whoever has received a later message from the same sender has passed through the lock, and sees it.
+// lock; whoever has received a later message from the same sender has passed through the lock, and sees it. It also
+// publishes `gate`, so it is released and acquired.
 class alignas(cache_line) Process final : public Task {
  public:
-  enum class Phase : std::uint8_t { ended, open, closing };
+  enum class Phase : std::uint8_t { ended, open, gated, closing };
   enum class Fate : std::uint8_t { none, pending, sealed };
   enum class Readiness : std::uint8_t { not_awaited, on_first_run, on_call };
-  enum Alert : std::uint8_t { doomed = 1, urgent_mail = 2 };
+  enum Alert : std::uint8_t { doomed = 1, urgent_mail = 2, has_agenda = 4, litter = 8 };
 
   // Inline, so that a program and its shared libraries may each link errand without defining this class's vtable twice.
   void run() noexcept override { run_to_end(*this); }
   void fail_to_run(const char* why) noexcept override { end_without_stack(*this, why); }
 
+  bool has_alert(Alert alert) const noexcept { return (alerts.load(acquire) & alert) != 0; }
+
   // These need the lock.
   bool is(Pid pid) const noexcept { return id == pid && phase != Phase::ended; }
-  void raise_alert(Alert alert) noexcept { alerts.store(alerts.load(relaxed) | alert, relaxed); }
-  void clear_alert(Alert alert) noexcept { alerts.store(alerts.load(relaxed) & ~alert, relaxed); }
+  void raise_alert(Alert alert) noexcept { alerts.store(alerts.load(relaxed) | alert, release); }
+  void clear_alert(Alert alert) noexcept { alerts.store(alerts.load(relaxed) & ~alert, release); }
   Ties& ensure_ties() { return *(ties ? ties : ties = std::make_unique<Ties>()); }
+  Gate& ensure_gate() {
+    if (!gate) gate = std::make_unique<Gate>();
+    phase = Phase::gated;
+    return *gate;
+  }
   // True if the caller has unparked the process, and must schedule it.
   [[nodiscard]] bool enqueue(Envelope& envelope) noexcept {
     inbox.push(envelope);
@@ -116,6 +127,7 @@ class alignas(cache_line) Process final : public Task {
   Fate fate = Fate::none;
   bool traps_exits = false;
   bool awaited_by_shutdown = false;
+  Atomic<bool> wants_job{false};  // A pool's worker that has said it is idle. It clears this without the lock.
   Pid id;
   std::uint64_t wake_on = 0;  // The types that end the current wait.
   EnvelopeQueue inbox;
@@ -126,20 +138,22 @@ class alignas(cache_line) Process final : public Task {
   Exchange* unanswered = nullptr;
   const char* waits_forbidden_in = nullptr;
   std::uint32_t shields = 0;  // Live Uninterruptible guards.
-  bool finishing = false;
+  bool bounded = false;
   bool hibernating = false;
-  Readiness readiness = Readiness::not_awaited;
 
   // Under the lock again.
   Atomic<std::uint8_t> alerts{0};
   const void* awaited_event = nullptr;
   const char* waiting_in = "";
   std::unique_ptr<Ties> ties;
+  std::unique_ptr<Gate> gate;  // The process may read it without the lock once an alert or a message proves it set.
   Ending ending;
   System* system = nullptr;
   std::uint32_t first_generation = 0;  // The earliest that belonged to `system`.
 
-  // Set before it first runs.
+  // Set before it first runs, and then its own.
+  Readiness readiness = Readiness::not_awaited;
+  bool finishing = false;
   std::uint32_t stack_size = 0;
   bool stillborn = false;
   bool pinned = false;

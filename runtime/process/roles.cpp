@@ -6,6 +6,7 @@
 #include "process/current.hpp"
 #include "process/dead_letters.hpp"
 #include "process/describe.hpp"
+#include "process/gate.hpp"
 #include "process/monitors.hpp"
 #include "process/signals.hpp"
 #include "process/system.hpp"
@@ -13,67 +14,103 @@
 namespace errand::detail {
 namespace {
 
-// Null if the user has sent a Call or Answer that was moved from.
-Exchange* exchange_of(Envelope& envelope) noexcept { return envelope.type->exchange(envelope); }
-
-}  // namespace
-
-bool is_stale(Process& self, Envelope& envelope) noexcept {
-  if (envelope.role == Role::down) return is_stale_down(self, envelope);
-  if (envelope.role != Role::request) return false;
-  // One that was taken and then forwarded is still delivered.
-  Exchange* const exchange = exchange_of(envelope);
-  return exchange != nullptr && !exchange->taken() && !exchange->still_open();
+// Whether a letter must never be handed out. Looking at an Answer whose time is up settles it.
+bool is_stale(Process& self, Envelope& letter) noexcept {
+  if (letter.role == Role::down) return is_stale_down(self, letter);
+  if (letter.role != Role::request && letter.role != Role::answer) return false;
+  Exchange* const exchange = letter.type->exchange(letter);  // Null if the user has sent one that was moved from.
+  if (exchange == nullptr) return false;
+  if (letter.role == Role::answer) return exchange->still_open(), false;
+  return !exchange->taken() && !exchange->still_open();  // One that was taken and forwarded is still delivered.
 }
 
-bool claim(Process& self, Envelope& envelope) noexcept {
-  if (is_stale(self, envelope)) return false;
-  switch (envelope.role) {
-    case Role::plain: break;
-    case Role::request: {
-      Exchange* const exchange = exchange_of(envelope);
-      return exchange == nullptr || exchange->take();
-    }
-    case Role::answer:
-      if (const Exchange* exchange = exchange_of(envelope); exchange != nullptr && self.extras) {
-        self.extras->awaited_answers.erase({exchange->deadline(), exchange->answer_ref()});
-      }
-      break;
-    case Role::down: claim_down(self, envelope); break;
-    case Role::scope_exit: forget_queued_exit(self, contents<Exit>(envelope).from); break;
+// Commits to handing a letter out. False if it is stale.
+bool claim(Process& self, Envelope& letter) noexcept {
+  if (letter.role == Role::request) {
+    Exchange* const exchange = letter.type->exchange(letter);
+    return exchange == nullptr || exchange->take();
   }
-  envelope.role = Role::plain;  // It may be forwarded.
+  if (is_stale(self, letter)) return false;
+  if (letter.role == Role::down) claim_down(self, letter);
+  if (letter.role == Role::scope_exit) forget_queued_exit(self, contents<Exit>(letter).from);
+  letter.role = Role::plain;  // It may be forwarded.
   return true;
 }
 
+void dispose_of_stale(Process& self, EnvelopePtr letter) noexcept {
+  letter->role == Role::down ? destroy_quietly(std::move(letter))
+                             : drop(self.id, std::move(letter), DropCause::expired);
+}
+
+bool may_hold_room(const Envelope& envelope) noexcept { return envelope.counted || envelope.role == Role::ticket; }
+
+// Null if the letter is gone or stale.
+EnvelopePtr open(Process& self, EnvelopePtr envelope) noexcept {
+  if (may_hold_room(*envelope)) envelope = unwrap(self.id, std::move(envelope), self.gate->limits.get());
+  if (envelope && is_stale(self, *envelope)) dispose_of_stale(self, std::exchange(envelope, nullptr));
+  return envelope;
+}
+
+// Keeps a ticket's letter in being while a guard reads it, even if the guard throws.
+class Inspection {
+ public:
+  explicit Inspection(Envelope& envelope) noexcept
+      : ticket_(Ticket::from(envelope)), letter_(ticket_ != nullptr ? ticket_->begin_inspection() : &envelope) {}
+  ~Inspection() { still_live(); }
+
+  Envelope* letter() const noexcept { return ticket_ != nullptr && reached(ticket_->expiry()) ? nullptr : letter_; }
+  bool still_live() noexcept { return ticket_ == nullptr || std::exchange(ticket_, nullptr)->end_inspection(); }
+
+ private:
+  Ticket* ticket_;
+  Envelope* letter_;
+};
+
+}  // namespace
+
+bool inspect(Process& self, Envelope& envelope, const Alternative& alternative, void* clauses) {
+  Inspection inspection{envelope};
+  Envelope* const letter = inspection.letter();
+  return letter == nullptr || is_stale(self, *letter) || alternative.guard(clauses, *letter) ||
+         !inspection.still_live();
+}
+
+Envelope* hand_out(Process& self, Envelope* envelope) noexcept {
+  if (may_hold_room(*envelope)) envelope = unwrap(self.id, EnvelopePtr{envelope}, self.gate->limits.get()).release();
+  if (envelope == nullptr || claim(self, *envelope)) return envelope;
+  dispose_of_stale(self, EnvelopePtr{envelope});
+  return nullptr;
+}
+
 void discard(Process& self, EnvelopePtr envelope) noexcept {
-  const bool stale = is_stale(self, *envelope);
-  if (stale && envelope->role == Role::down) {
-    const NoWaiting no_waiting{"a message's destructor", &self};
-    envelope.reset();
-  } else {
-    drop(self.id, std::move(envelope), stale ? DropCause::expired : DropCause::dead);
-  }
+  EnvelopePtr letter = open(self, std::move(envelope));
+  if (!letter) return;
+  // A reply that nobody waits for goes nowhere.
+  letter->role == Role::answer ? destroy_quietly(std::move(letter)) : drop(self.id, std::move(letter), DropCause::dead);
 }
 
-void drop_unhandled(Process& self, EnvelopePtr envelope) noexcept {
-  const bool is_request = envelope->role == Role::request;
-  if (is_request ? is_stale(self, *envelope) : !claim(self, *envelope)) return discard(self, std::move(envelope));
-  self.system->log.write_sparingly(LogLevel::warning, [&] {
-    return describe(self) + " has no clause for " + envelope->type->name + ", and dropped it";
-  });
-  fail_if_request(*envelope, CallError::no_reply, {});
-  drop(self.id, std::move(envelope), DropCause::unhandled);
+void drop_unhandled(Process& self, EnvelopePtr envelope, const char* why) noexcept {
+  EnvelopePtr letter = open(self, std::move(envelope));
+  if (!letter) return;
+  if (letter->role != Role::request) claim(self, *letter);
+  self.system->log.write_sparingly(
+      LogLevel::warning, [&] { return describe(self) + ' ' + why + ' ' + letter->type->name + ", and dropped it"; });
+  refuse(self.id, std::move(letter), DropCause::unhandled);
 }
 
-Instant time_out_answers(Extras& extras) noexcept {
-  auto& awaited = extras.awaited_answers;
-  while (!awaited.empty()) {
-    const auto [key, exchange] = *awaited.begin();
-    if (exchange->still_open()) return key.first;
-    awaited.erase(awaited.begin());
-  }
-  return never;
+void note_stale(Process& self, std::size_t count) {
+  Extras& extras = self.ensure_extras();
+  // Waits are forbidden exactly where a receive may be part-way through the mailbox.
+  if (!extras.litter.add(count) || self.waits_forbidden_in != nullptr) return;
+
+  const auto is_litter = [&](Envelope& envelope) {
+    const Ticket* const ticket = Ticket::from(envelope);
+    return ticket != nullptr ? !ticket->live() : envelope.role == Role::down && is_stale_down(self, envelope);
+  };
+  self.unread.append(Locked { self } -> inbox);
+  EnvelopeQueue swept;
+  extras.litter.swept(self.unread.move_if(swept, is_litter) + extras.skipped.move_if(swept, is_litter));
+  while (Envelope* envelope = swept.pop()) discard(self, EnvelopePtr{envelope});
 }
 
 }  // namespace errand::detail

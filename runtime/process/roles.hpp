@@ -1,21 +1,28 @@
 #pragma once
 
-// The checks that a message with a role other than `plain` goes through on its way out of the mailbox.
+// The checks that any envelope but a plain one goes through on its way out of the mailbox.
+
+#include <errand/detail/selection.hpp>
+#include <errand/drop_cause.hpp>
 
 #include "process/process.hpp"
 
 namespace errand::detail {
 
-// Whether the message must never be handed out.
-bool is_stale(Process& self, Envelope& envelope) noexcept;
-// Commits to handing the message out. False if it has become stale.
-bool claim(Process& self, Envelope& envelope) noexcept;
-// Disposes of a message that has left the mailbox because it is stale, or because the process is ending.
-void discard(Process& self, EnvelopePtr envelope) noexcept;
-// Disposes of a message whose type no clause of a server names.
-void drop_unhandled(Process& self, EnvelopePtr envelope) noexcept;
+// Runs a guard on the letter. Also true for a stale one, so that it leaves the mailbox.
+bool inspect(Process& self, Envelope& envelope, const Alternative& alternative, void* clauses);
 
-// Makes an Answer of each send_request() whose time is up. Returns when the next one's will be.
-Instant time_out_answers(Extras& extras) noexcept;
+// These take an envelope that has left the mailbox.
+
+// The letter for a handler. Null if it has become stale, in which case it has been disposed of.
+Envelope* hand_out(Process& self, Envelope* envelope) noexcept;
+// For a process that is ending.
+void discard(Process& self, EnvelopePtr envelope) noexcept;
+// For a server with no clause for it.
+void drop_unhandled(Process& self, EnvelopePtr envelope, const char* why = "has no clause for") noexcept;
+
+// Counts stale messages that are left in the mailbox, and now and then sweeps them out. A process that never receives
+// their type would otherwise keep them all.
+void note_stale(Process& self, std::size_t count);
 
 }  // namespace errand::detail

@@ -5,8 +5,13 @@
 #include <algorithm>
 #include <errand/detail/selection.hpp>
 #include <stdexcept>
+#include <variant>
 
+#include "process/delivery.hpp"
+#include "process/describe.hpp"
+#include "process/notices.hpp"
 #include "process/roles.hpp"
+#include "process/system.hpp"
 #include "process/waits.hpp"
 
 namespace errand::detail {
@@ -35,7 +40,7 @@ class Selector {
   }
 
  private:
-  enum class Verdict { skip, take, stale, unhandled };
+  enum class Verdict { skip, take, unhandled, guard_threw };
 
   [[gnu::always_inline]] Verdict judge(Envelope& envelope) {
     bool named = !Serving;
@@ -43,26 +48,58 @@ class Selector {
       if (alternative.type != envelope.type && !alternative.catches_all) continue;
       named = true;
       if (alternative.guard != nullptr) {
-        if (envelope.role != Role::plain && is_stale(self_, envelope)) return Verdict::stale;
-        const NoWaiting no_waiting{"a guard", &self_};
-        if (!alternative.guard(clauses_, envelope)) continue;
+        const Verdict verdict = run_guard(alternative, envelope);
+        if (verdict == Verdict::skip) continue;
+        if (verdict == Verdict::guard_threw) return verdict;
       }
       clause_ = static_cast<std::size_t>(&alternative - signature_.alternatives.data());
-      return envelope.role == Role::plain || claim(self_, envelope) ? Verdict::take : Verdict::stale;
+      return Verdict::take;
     }
     return named ? Verdict::skip : Verdict::unhandled;
   }
 
-  void dispose(Verdict verdict, Envelope* envelope) noexcept {
-    verdict == Verdict::stale ? discard(self_, EnvelopePtr{envelope}) : drop_unhandled(self_, EnvelopePtr{envelope});
+  // A server must lose the message whose guard threw, or it would meet it again when it resumes or restarts.
+  Verdict run_guard(const Alternative& alternative, Envelope& envelope) {
+    const auto run = [&] {
+      const NoWaiting no_waiting{"a guard", &self_};
+      const bool fits = envelope.role == Role::plain ? alternative.guard(clauses_, envelope)
+                                                     : inspect(self_, envelope, alternative, clauses_);
+      return fits ? Verdict::take : Verdict::skip;
+    };
+    if constexpr (Serving) {
+      try {
+        return run();
+      } catch (...) {
+        guard_failure_ = std::current_exception();
+        return Verdict::guard_threw;
+      }
+    } else {
+      return run();
+    }
+  }
+
+  // For an envelope that has left the mailbox. Null if it is not for a handler after all.
+  [[gnu::always_inline]] Envelope* carry_out(Verdict verdict, Envelope* envelope) {
+    if constexpr (Serving) {
+      if (verdict == Verdict::unhandled) return drop_unhandled(self_, EnvelopePtr{envelope}), nullptr;
+      if (verdict == Verdict::guard_threw) {
+        drop_unhandled(self_, EnvelopePtr{envelope}, "had a guard throw on");
+        std::rethrow_exception(guard_failure_);
+      }
+    }
+    if (envelope->role != Role::plain) return hand_out(self_, envelope);
+    if (envelope->counted) [[unlikely]] {
+      self_.gate->limits->give_back_for(*envelope);
+    }
+    return envelope;
   }
 
   [[gnu::always_inline]] Envelope* search(EnvelopeQueue& queue, Lanes Extras::*lanes) {
     while (Envelope* envelope = queue.front()) {
-      switch (const Verdict verdict = judge(*envelope)) {
-        case Verdict::take: return queue.pop();
-        case Verdict::skip: (self_.ensure_extras().*lanes).file_front(queue); break;
-        default: dispose(verdict, queue.pop());
+      if (const Verdict verdict = judge(*envelope); verdict == Verdict::skip) {
+        (self_.ensure_extras().*lanes).file_front(queue);
+      } else if (Envelope* letter = carry_out(verdict, queue.pop())) {
+        return letter;
       }
     }
     return nullptr;
@@ -84,8 +121,7 @@ class Selector {
       const Verdict verdict = judge(*envelope);
       if (verdict == Verdict::skip) continue;
       walk.remove();
-      if (verdict == Verdict::take) return envelope;
-      dispose(verdict, envelope);
+      if (Envelope* letter = carry_out(verdict, envelope)) return letter;
     }
     return nullptr;
   }
@@ -94,6 +130,7 @@ class Selector {
   const Signature& signature_;
   void* clauses_;
   std::size_t clause_ = 0;
+  [[no_unique_address]] std::conditional_t<Serving, std::exception_ptr, std::monostate> guard_failure_;
 };
 
 // The timeout clauses of one receive. The clock is not read for `after` until the mailbox has been found wanting.
@@ -126,8 +163,11 @@ class Timeout {
   bool started_ = false;
 };
 
-Instant next_answer_due(Process& self) noexcept {
-  return self.extras && !self.extras->awaited_answers.empty() ? time_out_answers(*self.extras) : never;
+void warn_if_clogged(const Process& self) noexcept {
+  if (!self.extras || !self.gate->limits->is_filled_by(self.extras->skipped.size())) return;
+  self.system->log.write_sparingly(LogLevel::warning, [&] {
+    return describe(self) + " waits in receive, but its mailbox is full of messages that it has skipped";
+  });
 }
 
 template <bool Serving>
@@ -149,13 +189,21 @@ template <bool Serving>
     if (Envelope* found = selector.search_unread()) return selector.selection(found);
     if (time_is_up) return timeout.selection();
     time_is_up = timeout.is_up();
-    const WakeOn wake_on{.message_types = Serving ? ~std::uint64_t{0} : signature.type_bits,
-                         .time = std::min(timeout.due(), next_answer_due(self))};
+    if (time_is_up) {
+      attend(self);  // A delayed message that was due first wins too.
+    } else if (self.bounded) {
+      warn_if_clogged(self);
+    }
+    WakeOn wake_on{.message_types = Serving ? ~std::uint64_t{0} : signature.type_bits, .time = timeout.due()};
 
     self.lock.lock();
     if (time_is_up || !self.inbox.empty()) {
       self.unread.append(self.inbox);
       self.lock.unlock();
+    } else if (Serving && server->in_pool && !self.wants_job.load(relaxed)) {
+      self.wants_job.store(true, relaxed);
+      self.lock.unlock();
+      post_or_discard(self.parent, make_letter<WorkerIdle>(WorkerIdle{self.id}));
     } else if (!Serving || !server->may_hibernate) {
       park(self, "receive", wake_on);
     } else if (prepare_to_park(self, "server", wake_on)) {
@@ -190,7 +238,9 @@ Selection select(const Signature& signature, void* clauses, const ReceiveLimits*
 }
 
 Selection select(const Signature& signature, void* clauses, const ReceiveLimits* limits, ServerWait& wait) {
-  return wait_and_select<true>(signature, clauses, limits, &wait);
+  const Selection selection = wait_and_select<true>(signature, clauses, limits, &wait);
+  if (wait.in_pool && selection.clause != Selection::hibernated) current_process()->wants_job.store(false, relaxed);
+  return selection;
 }
 
 void throw_handler_returned() {

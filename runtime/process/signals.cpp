@@ -15,7 +15,7 @@ using Fate = Process::Fate;
 using LinkExits = decltype(Ties::link_exits);
 
 void enqueue_exit(Locked& process, Pid from, const Reason& reason, Role role = Role::plain) {
-  if (process->phase != Process::Phase::open) return;
+  if (!process.is_open()) return;
   EnvelopePtr letter = make_letter<Exit>(Exit{from, reason});
   letter->role = role;
   process.enqueue(*letter.release());

@@ -43,6 +43,8 @@ Options checked(Options options) {
 }  // namespace
 
 void check_spawn_options(const SpawnOptions& options, std::string_view context) {
+  if (options.capacity == 0)
+    throw std::invalid_argument{"errand: " + std::string{context} + "SpawnOptions::capacity must not be zero"};
   if (options.stack_size != 0) {
     check_range(options.stack_size, min_stack_size, max_stack_size, "SpawnOptions::stack_size", context);
   }
@@ -60,13 +62,16 @@ System::System(Options chosen)
         log.write(LogLevel::warning, [&] {
           return std::string{"every thread is held by a process that does not wait, and no more can start: "} + why;
         });
-      }) {}
+      }) {
+  timer_holder.list();
+}
 
 void System::stop() noexcept {
   if (const Process* process = current_process(); process != nullptr && process->system == this) {
     std::fputs("errand: a Runtime was destroyed by one of its own processes, which it would wait for\n", stderr);
     std::abort();
   }
+  timer_holder.unlist();
   become_quiet();
   stopping_.store(true, relaxed);
   kill_all();

@@ -6,6 +6,7 @@
 #include "process/last_words.hpp"
 #include "process/log.hpp"
 #include "process/process_table.hpp"
+#include "process/timer_holder.hpp"
 #include "scheduler/blocking_pool.hpp"
 #include "scheduler/pinned_threads.hpp"
 #include "scheduler/scheduler.hpp"
@@ -42,6 +43,7 @@ class System {
     ~HookCallers() { wait_until_gone(); }
   } hook_callers;
   ProcessTable table;
+  TimerHolder timer_holder{*this};
 
  private:
   Atomic<bool> quiet_{false};

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "process/locked.hpp"
+#include "process/roles.hpp"
 #include "process/signals.hpp"
 
 namespace errand::detail {
@@ -18,6 +19,20 @@ void collect_urgent_mail(Process& self) {
   self.clear_alert(Process::urgent_mail);
 }
 
+void catch_up(Process& self) {
+  Aftermath aftermath;
+  Locked locked{self};
+  catch_up_agenda(locked, aftermath);
+}
+
+void collect_litter(Process& self) {
+  std::unique_lock lock{self.lock};
+  self.clear_alert(Process::litter);
+  const std::size_t pieces = std::exchange(self.gate->litter_for_owner, 0);
+  lock.unlock();
+  note_stale(self, pieces);
+}
+
 void sleep(const char* call, TimeLimit limit) {
   const Instant until = limit.deadline();
   wait_for_event(
@@ -27,9 +42,12 @@ void sleep(const char* call, TimeLimit limit) {
 }  // namespace
 
 bool attend_to_alerts(Process& self) {
-  const std::uint8_t alerts = self.alerts.load(relaxed);
-  if ((alerts & Process::urgent_mail) != 0) collect_urgent_mail(self);
-  const bool must_unwind = (alerts & Process::doomed) != 0 && is_interruptible(self);
+  // First, since these may bring in messages that were sent after a signal.
+  if (self.has_alert(Process::has_agenda) && reached(self.gate->next_time.load(relaxed))) catch_up(self);
+  if (self.has_alert(Process::litter)) collect_litter(self);
+
+  if (self.has_alert(Process::urgent_mail)) collect_urgent_mail(self);
+  const bool must_unwind = self.has_alert(Process::doomed) && is_interruptible(self);
   if (must_unwind) seal_fate(self, {});
   return must_unwind;
 }

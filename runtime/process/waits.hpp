@@ -3,6 +3,7 @@
 // What every wait has in common: it starts with begin_wait(), checks its condition under the process's lock, parks
 // with that lock held, and calls attend() after each wake-up.
 
+#include <algorithm>
 #include <errand/links.hpp>
 #include <exception>
 
@@ -20,7 +21,7 @@ inline bool is_interruptible(const Process& self) noexcept {
 bool attend_to_alerts(Process& self);
 bool prepare_to_wait(Process& self, const char* call);
 
-// Collects urgent mail, and unwinds the process if it is doomed and may be interrupted.
+// Collects urgent mail, brings the agenda up to date, and unwinds the process if it is doomed and may be interrupted.
 [[gnu::always_inline]] inline void attend(Process& self) {
   if (self.alerts.load(relaxed) != 0) [[unlikely]] {
     if (attend_to_alerts(self)) throw Unwind{};
@@ -46,9 +47,11 @@ struct WakeOn {
 };
 
 // Needs the lock. False, with the lock released, if there is something to attend to instead.
-[[gnu::always_inline]] inline bool prepare_to_park(Process& self, const char* call, const WakeOn& wake_on) noexcept {
+[[gnu::always_inline]] inline bool prepare_to_park(Process& self, const char* call, WakeOn& wake_on) noexcept {
   if (const auto alerts = self.alerts.load(relaxed); alerts != 0) [[unlikely]] {
-    if ((alerts & Process::urgent_mail) != 0 || is_interruptible(self)) return self.lock.unlock(), false;
+    const bool must_unwind = (alerts & Process::doomed) != 0 && is_interruptible(self);
+    if (must_unwind || (alerts & Process::urgent_mail) != 0) return self.lock.unlock(), false;
+    if ((alerts & Process::has_agenda) != 0) wake_on.time = std::min(wake_on.time, self.gate->agenda.earliest());
   }
   self.wake_on = wake_on.message_types;
   self.awaited_event = wake_on.event;
@@ -57,7 +60,7 @@ struct WakeOn {
 }
 
 // Needs the lock, and releases it.
-[[gnu::always_inline]] inline void park(Process& self, const char* call, const WakeOn& wake_on) noexcept {
+[[gnu::always_inline]] inline void park(Process& self, const char* call, WakeOn wake_on) noexcept {
   if (prepare_to_park(self, call, wake_on)) Worker::current()->park(self, wake_on.time);
 }
 

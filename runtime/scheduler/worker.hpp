@@ -43,6 +43,7 @@ class Worker : private Carrier {
   const Fiber* fiber() noexcept { return &running() == &home() ? nullptr : &running_fiber(); }
 
   void push_woken(Task& task) noexcept {
+    __builtin_prefetch(task.fiber);
     if (!offer_next(task)) list_woken(task);
   }
   void push_fresh(Task& task) noexcept;

@@ -12,8 +12,9 @@ namespace errand::detail {
 // that was given the plan, so a name stays valid even while the nested supervisor above it restarts.
 class Addresses {
  public:
-  Addresses(const System& system, const ChildPlan& plan) {
-    if (plan.name || plan.keep_mailbox) box_ = std::make_shared<PostBox>(system, plan.name, plan.keep_mailbox);
+  Addresses(System& system, const ChildPlan& plan) {
+    if (plan.name || plan.keep_mailbox)
+      box_ = std::make_shared<PostBox>(system, plan.name, plan.keep_mailbox, Limits::of(plan.options));
     nested_.reserve(plan.children.size());
     for (const SharedPlan& child : plan.children) nested_.emplace_back(system, *child);
   }

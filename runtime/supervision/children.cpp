@@ -24,10 +24,14 @@ Child& Children::add(SharedPlan plan, Addresses* lent_addresses) {
   return child;
 }
 
-Child& Children::find(std::string_view id) {
+Child& Children::find(std::string_view id) const {
+  if (Child* child = find_if_any(id)) return *child;
+  throw std::invalid_argument{"errand: there is no child \"" + std::string{id} + '"'};
+}
+
+Child* Children::find_if_any(std::string_view id) const noexcept {
   const auto found = by_id_.find(id);
-  if (found == by_id_.end()) throw std::invalid_argument{"errand: there is no child \"" + std::string{id} + '"'};
-  return *found->second;
+  return found != by_id_.end() ? found->second : nullptr;
 }
 
 void Children::remove(Child& child) noexcept {

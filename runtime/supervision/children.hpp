@@ -38,7 +38,8 @@ class Children {
 
   // These two throw std::invalid_argument, naming the id.
   Child& add(SharedPlan plan, Addresses* lent_addresses);
-  Child& find(std::string_view id);
+  Child& find(std::string_view id) const;
+  Child* find_if_any(std::string_view id) const noexcept;
   void remove(Child& child) noexcept;
 
   // Never brings a start forward, so that a backoff holds and later children keep their place behind it.

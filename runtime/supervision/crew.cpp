@@ -23,10 +23,11 @@ Crew::~Crew() {
 
 void Crew::start(Member& member, const SpawnOptions& options, BodyPtr body, PostBox* box) {
   const ChildPlan& plan = *member.plan;
-  if (has_rule(plan, Directive::resume)) {
-    if (auto* server = dynamic_cast<ServerBase*>(body.get())) server->resume_by(plan);
+  if (auto* server = plan.kind != ChildPlan::Kind::function ? dynamic_cast<ServerBase*>(body.get()) : nullptr) {
+    if (has_rule(plan, Directive::resume)) server->resume_by(plan);
+    if (plan.kind == ChildPlan::Kind::pool) server->join_pool();
   }
-  Newborn child{*current_process()->system, options, std::move(body)};
+  Newborn child{*current_process()->system, options, std::move(body), box != nullptr ? box->limits() : nullptr};
   child.leave_report_to_parent();
   const bool announces_itself = plan.ready_limit || plan.kind != ChildPlan::Kind::function;
   child.announce(announces_itself ? Process::Readiness::on_call : Process::Readiness::on_first_run);
@@ -50,6 +51,10 @@ void Crew::note(const Down& down) {
   member->running = false;
   member->end = down.reason;
   ended_.push_back(*member);
+}
+
+void Crew::catch_up(Member& member) {
+  if (member.running && !alive(member.pid)) await(std::array{&member}, never);
 }
 
 void Crew::catch_up() {

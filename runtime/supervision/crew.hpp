@@ -34,7 +34,8 @@ class Crew {
   // Null for a stranger.
   Member* find(Pid pid) const noexcept;
   void note(const Down& down);
-  // Notes the end of every member that is no longer alive, even if its Down is still on its way.
+  // Notes the end of one member, or of any, that is no longer alive, even if its Down is still on its way.
+  void catch_up(Member& member);
   void catch_up();
   // The members whose ends have been noted but not dealt with, oldest first.
   Member* take_ended() noexcept;

@@ -3,6 +3,7 @@
 #include <errand/supervisor.hpp>
 
 #include "process/current.hpp"
+#include "process/locked.hpp"
 #include "process/system.hpp"
 #include "supervision/plans.hpp"
 #include "supervision/supervision.hpp"
@@ -22,6 +23,17 @@ R get_or_rethrow(Pending<R> pending) {
       std::rethrow_exception(error.reason().exception());
     throw;
   }
+}
+
+// Whether stopping `supervisor` would wait for the caller.
+bool is_caller_under(Pid supervisor) noexcept {
+  const detail::Process* const self = detail::current_process();
+  for (Pid pid = self != nullptr ? self->id : Pid{}; pid != supervisor;) {
+    const detail::Locked process{pid};
+    if (!process || (!process->failure_is_reported && process->observer == nullptr)) return false;
+    pid = process->parent;
+  }
+  return true;
 }
 
 Order::Result give(Pid supervisor, Order order) {
@@ -73,7 +85,8 @@ void Supervisor::stop() noexcept {
   if (!alive(pid())) return;
   const Uninterruptible guard;
   try {
-    request(pid(), detail::StopTree{}, detail::never).get();
+    Pending<void> stopped = request(pid(), detail::StopTree{}, detail::never);
+    if (!is_caller_under(pid())) stopped.get();
   } catch (const CallError&) {
     // That is how the end is heard of.
   } catch (const std::logic_error&) {

@@ -24,8 +24,8 @@ Table& table() {
 }
 
 struct InternedEntry : NameEntry {
-  explicit InternedEntry(std::string name) : NameEntry{.text = std::move(name)} {}
-  ~InternedEntry() {
+  explicit InternedEntry(std::string name) { text = std::move(name); }
+  ~InternedEntry() override {
     const std::lock_guard guard{table().mutex};
     const auto found = table().entries.find(text);
     if (found != table().entries.end() && found->second.expired()) table().entries.erase(found);

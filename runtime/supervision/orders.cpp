@@ -19,6 +19,14 @@ void Supervision::obey(Call<Order> order) {
 
 Order::Result Supervision::carry_out(Order& order) {
   using Action = Order::Action;
+  // Whoever has seen a child end must find that dealt with.
+  if (Child* concerned = children_.find_if_any(order.plan ? order.plan->id : order.id)) {
+    crew_.catch_up(*concerned);
+    if (concerned->is_linked()) {
+      concerned->unlink();
+      on_end(*concerned, Reason{concerned->end}, false);
+    }
+  }
   if (order.action == Action::start) return {.pid = add_and_start(std::move(order.plan), std::move(order.body))};
   if (order.action == Action::list) return {.children = list()};
 
@@ -42,7 +50,6 @@ Pid Supervision::restart_on_order(Child& child) {
   if (child.running) throw std::invalid_argument{"errand: " + describe(*child.plan) + " is already running"};
   const std::optional<Instant> due = child.due;
   children_.unschedule(child);
-  child.unlink();  // An end that has not been dealt with yet needs no restart of its own now.
   if (const std::optional<Reason> failure = start(child)) {
     due ? children_.schedule(child, *due) : child.addresses().release();
     throw StartError{child.plan->id, *failure};

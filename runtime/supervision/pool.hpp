@@ -6,11 +6,6 @@
 
 namespace errand::detail {
 
-struct WorkerIdle {
-  using InternalMessage = void;
-  Pid pid;
-};
-
 // The body of a pool's process, whose mailbox is the queue of jobs.
 void run_pool(const SharedPlan& plan, PostBox& box);
 

@@ -1,21 +1,21 @@
 #include "supervision/post_box.hpp"
 
 #include <algorithm>
-#include <errand/detail/exchange.hpp>
 #include <errand/links.hpp>
-#include <errand/send.hpp>
 #include <mutex>
 
 #include "process/current.hpp"
+#include "process/dead_letters.hpp"
 #include "process/delivery.hpp"
 #include "process/locked.hpp"
 
-namespace errand {
-namespace detail {
+namespace errand::detail {
 
-PostBox::PostBox(const System& system, const std::optional<Name>& name, bool keeps_unread_mail)
+PostBox::PostBox(System& system, const std::optional<Name>& name, bool keeps_unread_mail,
+                 std::shared_ptr<Limits> limits)
     : system_(system),
       name_(name ? name->entry() : std::make_shared<NameEntry>()),
+      limits_(std::move(limits)),
       keeps_unread_mail_(keeps_unread_mail) {}
 
 void PostBox::reserve() {
@@ -26,6 +26,7 @@ void PostBox::reserve() {
 
 bool PostBox::bind(Pid pid) {
   Memberships membership{shared_from_this()};  // Allocated before anything changes.
+  Aftermath aftermath;
   const std::lock_guard guard{name_->lock};
   Locked process{pid};
   if (!process.is_open()) return false;
@@ -35,10 +36,7 @@ bool PostBox::bind(Pid pid) {
   bound_ = true;
   pid_ = pid;
   inherited_.append(waiting_);
-  while (Envelope* envelope = inherited_.pop()) {
-    EnvelopePtr owned{envelope};
-    deliver(process, owned);
-  }
+  while (Envelope* envelope = inherited_.pop()) deliver(process, EnvelopePtr{envelope}, aftermath);
   return true;
 }
 
@@ -50,7 +48,8 @@ void PostBox::release() noexcept {
   mail.append(waiting_);
   const Pid target = pid_;
   lock.unlock();
-  while (Envelope* envelope = mail.pop()) refuse(target, EnvelopePtr{envelope});
+  while (Envelope* envelope = mail.pop()) refuse(target, EnvelopePtr{envelope}, DropCause::dead, limits_.get());
+  if (limits_) limits_->wake_all_senders();
 }
 
 void PostBox::unbind(Pid pid) noexcept {
@@ -60,33 +59,75 @@ void PostBox::unbind(Pid pid) noexcept {
   unlist_if_unused();
 }
 
+// An incarnation that failed to start never had the chance to read what was waiting for it.
+bool PostBox::is_heir_of(const Process& process) const noexcept {
+  const std::lock_guard guard{name_->lock};
+  return reserved_ && (keeps_unread_mail_ || process.readiness != Process::Readiness::not_awaited);
+}
+
 bool PostBox::inherit(Envelope& envelope) noexcept {
-  // Exits, Downs and Answers concern the links, monitors and requests of the incarnation that has ended.
-  const bool personal = envelope.type->internal || envelope.type == &message_type<Exit>() ||
-                        envelope.role == Role::down || envelope.role == Role::answer;
-  if (!keeps_unread_mail_ || personal) return false;
+  // These concern the links, monitors and requests of the incarnation that has ended.
+  const MessageType& type = *envelope.type;
+  const bool is_answer = type.exchange != nullptr && !type.is_request;
+  if (type.internal || &type == &message_type<Exit>() || envelope.role == Role::down || is_answer) return false;
   const std::lock_guard guard{name_->lock};
   if (reserved_) inherited_.push(envelope);
   return reserved_;
 }
 
-bool PostBox::post(const Name& name, EnvelopePtr envelope) {
-  std::unique_lock lock{name.entry()->lock};
-  PostBox* const box = find(*name.entry());
-  const Pid target = box != nullptr ? box->pid_ : Pid{};
-  if (box != nullptr && box->bound_) {
-    if (Locked process{target}; process.is_open()) {
-      lock.unlock();  // The process's lock now keeps the order.
-      deliver(process, envelope);
-      return true;
-    }
-  }
-  if (box != nullptr && box->reserved_) {
-    box->waiting_.push(*envelope.release());
+bool PostBox::visit(NameEntry& name, Pid& target, auto at_process, auto at_box) {
+  std::unique_lock lock{name.lock};
+  PostBox* const box = find(name);
+  if (box == nullptr) return false;
+  target = box->pid_;
+  // Held for the box too: a pool that is finishing its jobs is unbound, but still admits what is sent to its Pid.
+  Locked process{target};
+  if (box->bound_ && process.is_open()) {
+    lock.unlock();  // The process's lock now keeps the order.
+    at_process(process);
     return true;
   }
-  lock.unlock();
-  return refuse(target, std::move(envelope));
+  if (box->reserved_) at_box(*box);
+  return box->reserved_;
+}
+
+bool PostBox::post(NameEntry& name, EnvelopePtr envelope, Aftermath& aftermath) {
+  Pid target;
+  bool accepted = false;
+  const auto at_process = [&](Locked& process) { accepted = deliver(process, std::move(envelope), aftermath); };
+  const auto at_box = [&](PostBox& box) { accepted = box.hold(std::move(envelope), aftermath); };
+  if (!visit(name, target, at_process, at_box)) aftermath.drop(target, std::move(envelope), DropCause::dead);
+  return accepted;
+}
+
+void PostBox::knock(NameEntry& name, Knock& knock, Aftermath& aftermath) {
+  Pid target;
+  visit(
+      name, target, [&](Locked& process) { knock.at(process, aftermath); },
+      [&](PostBox& box) { box.note_litter(knock.at(target, box.limits_, aftermath)); });
+}
+
+System* PostBox::system_of(NameEntry& name) {
+  const std::lock_guard guard{name.lock};
+  const PostBox* const box = find(name);
+  return box != nullptr ? &box->system_ : nullptr;
+}
+
+bool PostBox::hold(EnvelopePtr envelope, Aftermath& aftermath) {
+  std::size_t evicted = 0;
+  const Ticket* const ticket = Ticket::from(*envelope);
+  const bool expired = ticket != nullptr && reached(ticket->expiry());
+  if (expired || (limits_ && !limits_->admit(pid_, envelope, aftermath, evicted))) {
+    aftermath.drop(pid_, std::move(envelope), expired ? DropCause::expired : DropCause::full);
+    return false;
+  }
+  waiting_.push(*envelope.release());
+  note_litter(evicted);
+  return true;
+}
+
+void PostBox::note_litter(std::size_t pieces) noexcept {
+  if (litter_.add(pieces)) litter_.swept(sweep_spent_tickets(waiting_));
 }
 
 std::optional<Pid> PostBox::whereis(const Name& name) {
@@ -108,8 +149,8 @@ bool PostBox::unregister(const Name& name) {
 }
 
 PostBox* PostBox::find(const NameEntry& name) {
-  if (const Process* process = current_process()) {
-    const auto found = std::ranges::find(name.boxes, process->system, [](const PostBox* box) { return &box->system_; });
+  if (const System* system = current_system()) {
+    const auto found = std::ranges::find(name.boxes, system, [](const PostBox* box) { return &box->system_; });
     return found != name.boxes.end() ? *found : nullptr;
   }
   if (name.boxes.size() > 1) {
@@ -131,32 +172,4 @@ void PostBox::unlist_if_unused() noexcept {
   if (!reserved_ && !bound_) boxes.erase(std::remove(boxes.begin(), boxes.end(), this), boxes.end());
 }
 
-bool post(const Name& to, Envelope* envelope) { return PostBox::post(to, EnvelopePtr{envelope}); }
-
-bool post_urgent(const Name& to, Envelope* envelope) {
-  envelope->urgent = true;
-  return post(to, envelope);
-}
-
-void post_awaited_request(const Name& to, Envelope* request) {
-  if (Process* self = current_process(); self != nullptr && PostBox::whereis(to) == self->id) {
-    return post_awaited_request(self->id, request);
-  }
-  post(to, request);
-}
-
-}  // namespace detail
-
-void register_name(const Name& name, Pid pid) {
-  const detail::System* system = nullptr;
-  if (const detail::Locked process{pid}) system = process->system;
-  if (system == nullptr || !std::make_shared<detail::PostBox>(*system, name, false)->bind(pid)) {
-    throw NameError{"errand: cannot give the name \"" + name.text() + "\" to " + to_string(pid) + ", which has ended"};
-  }
-}
-
-bool unregister_name(const Name& name) { return detail::PostBox::unregister(name); }
-
-std::optional<Pid> whereis(const Name& name) { return detail::PostBox::whereis(name); }
-
-}  // namespace errand
+}  // namespace errand::detail

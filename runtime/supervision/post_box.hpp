@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "process/process.hpp"
+#include "process/send_wait.hpp"
 #include "supervision/name_entry.hpp"
 
 namespace errand::detail {
@@ -18,7 +19,9 @@ namespace errand::detail {
 class PostBox final : public Membership, public std::enable_shared_from_this<PostBox> {
  public:
   // Without a name, the box only passes unread mail on.
-  PostBox(const System& system, const std::optional<Name>& name, bool keeps_unread_mail);
+  PostBox(System& system, const std::optional<Name>& name, bool keeps_unread_mail, std::shared_ptr<Limits> limits);
+
+  const std::shared_ptr<Limits>& limits() const noexcept { return limits_; }
 
   // These two throw NameError if another box has the name. bind() is false if the process has ended.
   void reserve();
@@ -27,21 +30,31 @@ class PostBox final : public Membership, public std::enable_shared_from_this<Pos
   void release() noexcept;
   void unbind(Pid pid) noexcept;
 
+  bool is_heir_of(const Process& process) const noexcept override;
   bool inherit(Envelope& envelope) noexcept override;
   void on_closing(Pid pid) noexcept override { unbind(pid); }
 
   // For the current runtime's box.
-  static bool post(const Name& name, EnvelopePtr envelope);
+  static bool post(NameEntry& name, EnvelopePtr envelope, Aftermath& aftermath);
+  static void knock(NameEntry& name, Knock& knock, Aftermath& aftermath);
+  // The caller must keep the runtime from stopping.
+  static System* system_of(NameEntry& name);
   static std::optional<Pid> whereis(const Name& name);
   static bool unregister(const Name& name);
 
  private:
   static PostBox* find(const NameEntry& name);
+  // Calls one of the two, under the lock that admits mail. False if there is nowhere for mail to go.
+  static bool visit(NameEntry& name, Pid& target, auto at_process, auto at_box);
+  bool hold(EnvelopePtr envelope, Aftermath& aftermath);
+  void note_litter(std::size_t pieces) noexcept;
   void list();
   void unlist_if_unused() noexcept;
 
-  const System& system_;
+  System& system_;
   std::shared_ptr<NameEntry> name_;
+  std::shared_ptr<Limits> limits_;
+  Litter litter_;
   bool keeps_unread_mail_;
   bool reserved_ = false;
   bool bound_ = false;

@@ -76,6 +76,7 @@ void Supervision::restart_with_siblings(Child& child, Instant due) {
       children_.remove(sibling);
     } else if (!sibling.held_down) {
       children_.schedule(sibling, due);
+      due = *sibling.due;
     }
   }
 }

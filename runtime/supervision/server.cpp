@@ -1,16 +1,12 @@
-#include <errand/send.hpp>
 #include <errand/server.hpp>
 
 #include "process/describe.hpp"
 #include "process/roles.hpp"
 #include "process/signals.hpp"
 #include "supervision/plans.hpp"
-#include "supervision/pool.hpp"
 #include "supervision/reports.hpp"
 
 namespace errand::detail {
-
-void ServerBase::answer_probe(PoolProbe /*probe*/) { send(parent(), WorkerIdle{self()}); }
 
 void ServerBase::drop_unhandled(Exit exit) {
   detail::drop_unhandled(*current_process(), make_letter<Exit>(std::move(exit)));

@@ -144,16 +144,19 @@ int main(int argc, char** argv) try {
        [] {
          run([] {
            static int unguarded = 0;
-           static std::atomic<int> arrived = 0;
-           const auto race = [] {
-             arrived.fetch_add(1, std::memory_order_relaxed);
-             while (arrived.load(std::memory_order_relaxed) < 2) {
+           static std::atomic<int> turn = 0;
+           // Neither waits, so they run on two threads, and relaxed accesses order nothing.
+           const auto race = [](int own) {
+             while (turn.load(std::memory_order_relaxed) != own) {
              }
              ++unguarded;
+             turn.store(own + 1, std::memory_order_relaxed);
+             while (turn.load(std::memory_order_relaxed) != 2) {
+             }
            };
            Scope scope;
-           scope.spawn(race);
-           scope.spawn(race);
+           scope.spawn(race, 0);
+           scope.spawn(race, 1);
            scope.join();
            std::cout << unguarded;
          });

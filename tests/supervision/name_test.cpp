@@ -56,12 +56,15 @@ TEST_CASE("each runtime has its own names, and a thread must not guess") {
   const Pid one = first.spawn(relay(Pid{}));
   register_name(name, one);
   CHECK(whereis(name) == one);
+  CHECK(send_after(name, 1h, 1).cancel());
   CHECK_FALSE(second.run([&] { return whereis(name); }));
   const Pid two = second.spawn(relay(Pid{}));
   register_name(name, two);
   CHECK(first.run([&] { return call(name, Who{}); }) == one);
   CHECK(second.run([&] { return call(name, Who{}); }) == two);
+  CHECK(second.run([&] { return blocking([&] { return call(name, Who{}); }); }) == two);
   CHECK_THROWS_WITH(send(name, 1), Contains("several runtimes"));
+  CHECK_THROWS_AS(send_after(Name{"unknown"}, 1h, 1), NameError);
 }
 
 TEST_CASE("names that nobody holds any more take no memory") {
@@ -99,6 +102,23 @@ TEST_CASE("what is sent to a child's name between incarnations waits for the nex
     CHECK(call_error_of([&] { who.get(); }).kind() == CallError::down);
     CHECK(record.dropped(DropCause::dead) == 2);
     CHECK_FALSE(send(name, 4));
+  });
+}
+
+TEST_CASE("what waits for a child's name outlasts the starts that fail") {
+  run_on_each([] {
+    const Name name{"relay"};
+    std::atomic<bool> broken = false;
+    const auto init = [&, root = self()] { return broken ? throw std::runtime_error{"outage"} : root; };
+    const auto body = server(
+        init, [](Pid& to, int number) { send(to, number); }, [](const Quit& order) { quit(order.reason); });
+    const Supervisor tree = supervise({}, {child("relay", body).named(name).backoff(1ms, 1ms)});
+    broken = true;
+    end_child(tree, "relay");
+    for (int number = 1; number <= 3; ++number) send(name, number);
+    CHECK(eventually([&] { return info_of(tree, "relay")->restarts >= 3; }));
+    broken = false;
+    CHECK(numbers(3) == std::vector{1, 2, 3});
   });
 }
 

@@ -105,6 +105,52 @@ TEST_CASE("a pool's rules apply to what its workers throw") {
   });
 }
 
+TEST_CASE("workers that keep ending without a job fail the pool, instead of restarting for ever") {
+  run_on_each([] {
+    trap_exits(true);
+    const auto doomed = server([] { link(Pid{}); }, [](Go) {});
+    try {
+      const Supervisor tree = supervise({}, {pool("pool", Name{"jobs"}, 2, doomed)});
+      CHECK_THAT(receive<Exit>().reason.what(), Contains("noproc"));
+    } catch (const StartError& error) {
+      CHECK(error.reason() == Kind::noproc);
+    }
+  });
+}
+
+TEST_CASE("a worker that is busy with a message of its own gets no job, and one that flushes its mailbox still does") {
+  run_on_each([] {
+    const Name jobs{"jobs"};
+    const auto self_employed = server(
+        self(), [](Go) { send(self(), Hold{}); },
+        [](Pid& root, Hold) {
+          send(root, self());
+          receive<Ready>();
+        },
+        [](Pid& root, int number) { send(root, mailbox_is_empty() ? number : -1); });
+    const Supervisor tree = supervise({}, {pool("pool", jobs, 2, self_employed)});
+    send(jobs, Go{});
+    const Pid busy = receive<Pid>();
+    for (int number = 0; number < 10; ++number) send(jobs, number);
+    for (int number = 0; number < 10; ++number) CHECK(receive<int>() == number);
+    send(busy, Ready{});
+  });
+}
+
+TEST_CASE("a job that a worker's guard has put off survives that worker") {
+  run_on_each([] {
+    const Name jobs{"jobs"};
+    std::atomic<int> starts = 0;
+    const auto picky = server([&] { return ++starts; },
+                              when([](const int& start, Pid) { return start > 1; }, [](Pid to) { send(to, Ready{}); }),
+                              [](Go) { throw std::runtime_error{"poison"}; });
+    const Supervisor tree = supervise({}, {pool("pool", jobs, 1, picky)});
+    send(jobs, self());
+    send(jobs, Go{});
+    CHECK(receive<Ready>(60s));
+  });
+}
+
 TEST_CASE("a worker that cannot start fails the pool") {
   run_on_each([] {
     const auto broken = server([]() -> int { throw std::runtime_error{"no licence"}; }, [](Go) {});

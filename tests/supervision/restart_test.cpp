@@ -107,6 +107,32 @@ TEST_CASE("a resumed server keeps its pid, and its state as the handler left it"
   });
 }
 
+TEST_CASE("a message on which a server's guard throws costs one crash or resume, like any other poison") {
+  run_on_each([] {
+    const auto guard = [](int number) { return number < 0 ? throw std::domain_error{"poison"} : true; };
+    const auto body = server(self(), when(guard, [](Pid& to, int number) { send(to, number); }));
+    const Name name{"guarded"};
+    for (const Directive directive : {Directive::resume, Directive::restart}) {
+      const Supervisor tree =
+          supervise({}, {child("a", body).named(name).keep_mailbox().on<std::exception>(directive)});
+      for (const int number : {1, -1, 2}) send(name, number);
+      CHECK(receive<int>() == 1);
+      CHECK(receive<int>() == 2);
+      CHECK(info_of(tree, "a")->restarts == (directive == Directive::resume ? 0 : 1));
+    }
+  });
+}
+
+TEST_CASE("under one_for_all, a child that is added during a backoff keeps its place in the order") {
+  run_on_each([] {
+    const Supervisor tree = supervise({.strategy = Strategy::one_for_all}, {journalled("a").backoff(300ms, 300ms)});
+    end_child(tree, "a");
+    tree.start_child(journalled("b"));
+    end_child(tree, "b");
+    CHECK(read_journal(6) == "+a -a +b -b +a +b");
+  });
+}
+
 TEST_CASE("a significant child's end stops the supervisor, unless it is restarted or was asked for") {
   run_on_each([] {
     trap_exits(true);

@@ -188,6 +188,33 @@ TEST_CASE("children can be added, stopped, restarted and removed") {
   });
 }
 
+TEST_CASE("a child that has been seen to end can be restarted, or its id reused, at once") {
+  run_on_each([] {
+    const Supervisor tree = supervise({}, {child("again", [] {}).restart(Restart::transient)});
+    tree.stop_child("again");
+    const auto await_end = [](Pid pid) {
+      while (alive(pid)) yield();
+    };
+    for (long round = 0; round < scaled(20'000); ++round) {
+      REQUIRE_NOTHROW(await_end(tree.restart_child("again")));
+      REQUIRE_NOTHROW(await_end(tree.start_child(child("once", [] {}).restart(Restart::temporary))));
+    }
+  });
+}
+
+TEST_CASE("a child may stop its own tree") {
+  run_on_each([] {
+    const auto stops_tree = [] {
+      receive<Supervisor*>()->stop();
+      idle();
+    };
+    Supervisor tree = supervise({}, {supervisor("inner", {}, {child("rebel", stops_tree)})});
+    const Ref ref = monitor(tree.pid());
+    send(pid_of(SupervisorRef{pid_of(tree, "inner")}, "rebel"), &tree);
+    CHECK(await_down(ref) == Kind::shutdown);
+  });
+}
+
 TEST_CASE("children without ids take move-only arguments, are forgotten, and stop side by side") {
   run_on_each([] {
     Supervisor tree = supervise({}, {});

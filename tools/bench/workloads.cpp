@@ -1,5 +1,6 @@
 // The workloads of docs/performance.md on errand: bench_errand WORKLOAD SIZE WORKERS
 
+#include <algorithm>
 #include <chrono>
 #include <climits>
 #include <cstdio>
@@ -164,6 +165,50 @@ long bank(long transfers) {
   return gather(transfers);
 }
 
+long timers(long count) {
+  for (long index = 0; index < count; ++index) send_after(self(), index % 100 * 1ms, Done{1});
+  return gather(count);
+}
+
+long pending_timers(long count) {
+  long armed = 0;
+  for (; armed < count; ++armed) send_after(self(), 1h, Done{1});
+  return armed;
+}
+
+long arm_cancel(long count) {
+  long cancelled = 0;
+  while (count-- > 0) cancelled += send_after(self(), 1h, Done{1}).cancel() ? 1 : 0;
+  return cancelled;
+}
+
+// Its figure is not the mean time, but how late the 99th percentile of timeouts is.
+long lateness(long count) {
+  std::vector<std::chrono::nanoseconds> delays;
+  for (long index = 0; index < count; ++index) {
+    const auto due = now() + 200us + index % 50 * 37us;
+    receive<Done>(due);
+    delays.push_back(now() - due);
+  }
+  std::ranges::sort(delays);
+  started = now() - count * delays[delays.size() * 99 / 100];
+  return std::ranges::count_if(delays, [](auto delay) { return delay >= 0ns; });
+}
+
+// A producer keeps a consumer supplied with batches that just fit its mailbox.
+template <std::size_t Capacity, Overflow Policy = Overflow::drop_newest>
+long stream(long messages) {
+  const Pid consumer = spawn({.capacity = Capacity, .overflow = Policy}, [] {
+    for (;;) send(parent(), Done{gather(1000)});
+  });
+  long sum = 0;
+  for (long batch = 0; batch < messages / 1000; ++batch) {
+    for (int index = 0; index < 1000; ++index) send(consumer, Done{1});
+    sum += gather(1);
+  }
+  return sum;
+}
+
 void compute_for(std::chrono::microseconds time) {
   for (const auto end = now() + time; now() < end;) {
   }
@@ -187,6 +232,19 @@ long parallel(long jobs) {
     if (done + crew < jobs) send(worker, Ping{});
   }
   return done;
+}
+
+// A bounded server needs 10 µs for a job, and is offered `Percent` of the jobs that it could do.
+template <long Percent>
+long load(long jobs) {
+  const Pid worker = spawn({.capacity = 1000}, server(0L, [jobs](long& done, Ping) {
+                             compute_for(10us);
+                             if (++done == jobs) send(parent(), Done{done});
+                           }));
+  for (long offered = 0;;) {
+    for (const long due = (now() - started) * Percent / 1ms; offered < due; ++offered) send(worker, Ping{});
+    if (const auto done = receive<Done>(500us)) return done->value;
+  }
 }
 
 // Starts `count` processes that each report once, a thousand at a time.
@@ -266,6 +324,15 @@ int main(int argc, char** argv) try {
       {"backlog", backlog},
       {"parallel", parallel},
       {"parked", parked},
+      {"timers", timers},
+      {"pending_timers", pending_timers},
+      {"arm_cancel", arm_cancel},
+      {"lateness_p99", lateness},
+      {"unbounded", stream<SpawnOptions::unbounded>},
+      {"drop_newest", stream<1000>},
+      {"drop_oldest", stream<1000, Overflow::drop_oldest>},
+      {"full_load", load<100>},
+      {"overload", load<1000>},
       {"idle", idle},
       {"restart", restart<quit_with_error>},
       {"restart_throw", restart<throw_exception>},

@@ -29,7 +29,8 @@ std::uint64_t rounds_done = 0;
 
 // A lost wake-up shows as a round that never ends.
 long run_with_patience(const Round& round) {
-  std::future<long> operations = std::async(std::launch::async, [&] { return run_mesh(round) + run_trees(round); });
+  std::future<long> operations =
+      std::async(std::launch::async, [&] { return run_mesh(round) + run_trees(round) + run_flood(round); });
   if (operations.wait_for(std::chrono::duration<double>{settings.patience}) != std::future_status::ready) {
     fail("the round hangs: a wake-up or a process was lost");
   }

@@ -17,6 +17,7 @@ struct Round {
 // Each returns how many operations it performed.
 long run_mesh(const Round& round);
 long run_trees(const Round& round);
+long run_flood(const Round& round);
 
 // Prints the fault and the command that repeats the current round, and exits.
 [[noreturn]] void fail(const std::string& fault);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <errand/detail/pooled.hpp>
+#include <errand/drop_cause.hpp>
 #include <memory>
 #include <string>
 #include <type_traits>
@@ -15,10 +16,13 @@ class Exchange;
 
 // What the runtime can do with a message without knowing its type.
 struct MessageOperations {
-  void (*destroy)(Envelope*) noexcept;
-  Exchange* (*exchange)(Envelope&) noexcept;  // Set for Call and Answer.
-  std::size_t size;
-  bool internal;  // The library's own traffic, of which users hear nothing.
+  void (*destroy)(Envelope*) noexcept = nullptr;
+  Exchange* (*exchange)(Envelope&) noexcept = nullptr;  // Set for Call and Answer.
+  void (*on_drop)(Envelope&, DropCause) noexcept = nullptr;
+  std::size_t size = 0;
+  bool is_request = false;
+  bool internal = false;  // The library's own traffic, of which users hear nothing.
+  bool essential = false;
 };
 
 // There is one per type in the whole program, shared libraries included, so addresses can be compared.
@@ -31,8 +35,9 @@ struct MessageType : MessageOperations {
 enum class Role : std::uint8_t {
   plain,
   request,     // Its caller may have given up.
-  answer,      // Its timeout has to be called off.
+  answer,      // It may have come because its time is up.
   down,        // Its monitor may have been removed.
+  ticket,      // It only wraps the letter, which may have been taken back.
   scope_exit,  // Its scope has to learn that the owner saw it.
 };
 
@@ -43,12 +48,17 @@ struct Envelope : Pooled {
   Envelope* next = nullptr;
   const MessageType* type;
   Role role : 8;
+  bool counted : 1 = false;  // Against its mailbox's limits. A ticket keeps its own flag.
   bool urgent : 1 = false;
   std::uint64_t order : 52 = 0;  // Among the messages that a receive skipped.
 };
 
+void release_ticket(Envelope& ticket) noexcept;
+
 struct DestroyEnvelope {
-  void operator()(Envelope* envelope) const noexcept { envelope->type->destroy(envelope); }
+  void operator()(Envelope* envelope) const noexcept {
+    envelope->role == Role::ticket ? release_ticket(*envelope) : envelope->type->destroy(envelope);
+  }
 };
 using EnvelopePtr = std::unique_ptr<Envelope, DestroyEnvelope>;
 
@@ -57,6 +67,7 @@ template <class T>
 struct MessageTraits {
   using Subject = T;
   static constexpr Role role = Role::plain;
+  static T* subject(T& message) noexcept { return std::addressof(message); }
 };
 
 template <class T>
@@ -87,15 +98,28 @@ EnvelopePtr make_letter(From&& from) {
 const MessageType& register_message_type(const std::type_info& info, const void* binary, MessageOperations operations);
 
 template <class T>
+concept Internal = requires { typename MessageTraits<T>::Subject::InternalMessage; };
+
+template <class T>
+concept Essential = Internal<T> || requires { requires MessageTraits<T>::Subject::essential; };
+
+template <class T>
 constexpr MessageOperations operations_of() {
-  MessageOperations operations{[](Envelope* envelope) noexcept { delete static_cast<Letter<T>*>(envelope); }, nullptr,
-                               sizeof(T), requires {typename MessageTraits<T>::Subject::InternalMessage;
-}
-};  // namespace errand::detail
-if constexpr (MessageTraits<T>::role != Role::plain) {
-  operations.exchange = [](Envelope& letter) noexcept { return MessageTraits<T>::exchange(contents<T>(letter)); };
-}
-return operations;
+  using Traits = MessageTraits<T>;
+  MessageOperations operations{.size = sizeof(T),
+                               .is_request = Traits::role == Role::request,
+                               .internal = Internal<T>,
+                               .essential = Essential<T>};
+  operations.destroy = [](Envelope* envelope) noexcept { delete static_cast<Letter<T>*>(envelope); };
+  if constexpr (Traits::role != Role::plain) {
+    operations.exchange = [](Envelope& letter) noexcept { return Traits::exchange(contents<T>(letter)); };
+  }
+  if constexpr (requires(typename Traits::Subject& subject) { subject.on_drop(DropCause::dead); }) {
+    operations.on_drop = [](Envelope& letter, DropCause cause) noexcept {
+      if (auto* subject = Traits::subject(contents<T>(letter))) subject->on_drop(cause);
+    };
+  }
+  return operations;
 }
 
 template <class T>

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <errand/call_error.hpp>
 #include <errand/detail/envelope.hpp>
+#include <errand/detail/timer.hpp>
 #include <errand/name.hpp>
 #include <errand/pid.hpp>
 #include <errand/reason.hpp>
@@ -37,9 +38,8 @@ class Exchange : public Pooled {
   void await();
   void throw_if_failed() const;
   void release_caller() noexcept;
-  // Makes `answer` the message that goes to the caller when there is an outcome.
-  void answer_with(EnvelopePtr answer, Ref ref);
-  Ref answer_ref() const noexcept { return answer_ref_; }
+  // Delays `answer` to the caller until the deadline. An earlier outcome brings it forward.
+  void answer_with(EnvelopePtr answer);
 
   // For the holder.
   bool take() noexcept;
@@ -61,8 +61,7 @@ class Exchange : public Pooled {
   std::atomic<Pid> waiter_;  // Default for an ordinary thread.
   std::chrono::steady_clock::time_point deadline_;
   const MessageType* call_type_;
-  Envelope* answer_ = nullptr;
-  Ref answer_ref_;
+  TicketRef answer_;
   Exchange* next_unanswered_ = nullptr;
   Reason reason_;
 };

@@ -50,6 +50,7 @@ Selection select(const Signature& signature, void* clauses, const ReceiveLimits*
 struct ServerWait {
   std::chrono::steady_clock::time_point due;
   bool may_hibernate = true;
+  bool in_pool = false;
 };
 
 // Like select(), but it drops the types that no clause names, and hibernates instead of waiting. The caller must then

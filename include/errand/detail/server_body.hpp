@@ -14,21 +14,16 @@ namespace errand::detail {
 
 struct ChildPlan;
 
-// Follows each job that a pool hands to a worker. Reaching it shows that the worker is free again.
-struct PoolProbe {
-  using InternalMessage = void;
-};
-
 // The part of a server that does not depend on its types.
 class ServerBase : public Body {
  public:
   // Lets the plan's `resume` rules apply to what the handlers throw. The plan must outlive the process.
   void resume_by(const ChildPlan& plan) noexcept { plan_ = &plan; }
+  void join_pool() noexcept { wait_.in_pool = true; }
   // For a server that was called as a function, and so has frames below it.
   void keep_stack() noexcept { wait_.may_hibernate = false; }
 
  protected:
-  static void answer_probe(PoolProbe probe);
   static void drop_unhandled(Exit exit);
 
   // Receives and handles one message. False if the server has hibernated instead, and must return at once.
@@ -36,24 +31,25 @@ class ServerBase : public Body {
   [[gnu::always_inline]] bool serve(Clauses... clauses) {
     if constexpr (well_formed<Clauses...>()) {
       Dispatcher<Clauses...> dispatcher{clauses...};
-      const Selection selection = dispatcher.select_for(wait_);
-      if (selection.clause == Selection::hibernated) return false;
-      if (plan_ == nullptr) {
+      const auto step = [&] {
+        const Selection selection = dispatcher.select_for(wait_);
+        if (selection.clause == Selection::hibernated) return false;
         dispatcher.template run<void>(selection);
-      } else {
-        run_or_resume([&] { dispatcher.template run<void>(selection); });
-      }
+        return true;
+      };
+      return plan_ == nullptr ? step() : step_or_resume(step);
     }
     return true;
   }
 
  private:
-  template <class Handle>
-  [[gnu::noinline]] void run_or_resume(Handle handle) {
+  template <class Step>
+  [[gnu::noinline]] bool step_or_resume(Step step) {
     try {
-      handle();
+      return step();
     } catch (...) {
       rethrow_unless_resumed();
+      return true;
     }
   }
   void rethrow_unless_resumed() const;
@@ -62,10 +58,16 @@ class ServerBase : public Body {
   ServerWait wait_;
 };
 
+struct NoState {};
+
 template <class Init>
 struct StateFrom : std::type_identity<Init> {};
 template <std::invocable Init>
 struct StateFrom<Init> : std::remove_cvref<std::invoke_result_t<Init>> {};
+
+template <std::invocable Init>
+  requires std::is_void_v<std::invoke_result_t<Init>>
+struct StateFrom<Init> : std::type_identity<NoState> {};
 
 template <class Init, class... Clauses>
 class ServerBody final : public ServerBase {
@@ -88,7 +90,9 @@ class ServerBody final : public ServerBase {
   struct Made {
     explicit Made(Init& init) : value(make(init)) {}
     static State make(Init& init) {
-      if constexpr (std::invocable<Init>) {
+      if constexpr (std::is_same_v<State, NoState>) {
+        return std::move(init)(), NoState{};
+      } else if constexpr (std::invocable<Init>) {
         return std::move(init)();
       } else {
         return std::move(init);
@@ -112,8 +116,7 @@ class ServerBody final : public ServerBase {
     static constexpr bool exits_wanted = ((takes<Exit, Bound>() || takes<AnyMessage, Bound>()) || ...);
     return serve(
         when([](const Exit& exit) { return exit.from == parent(); }, [](const Exit& exit) { quit(exit.reason); }),
-        [](PoolProbe probe) { answer_probe(probe); }, bound...,
-        when([](const Exit&) { return !exits_wanted; }, [](Exit exit) { drop_unhandled(std::move(exit)); }));
+        bound..., when([](const Exit&) { return !exits_wanted; }, [](Exit exit) { drop_unhandled(std::move(exit)); }));
   }
 
   std::tuple<Init, Clauses...> parts_;

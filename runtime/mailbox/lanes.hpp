@@ -5,7 +5,7 @@
 #include <errand/detail/selection.hpp>
 #include <vector>
 
-#include "process/envelope_queue.hpp"
+#include "mailbox/envelope_queue.hpp"
 
 namespace errand::detail {
 
@@ -34,11 +34,19 @@ class Lanes {
     Cursor* visiting_ = nullptr;
   };
 
+  std::size_t size() const noexcept { return size_; }
   bool empty() const noexcept { return size_ == 0; }
   bool may_hold(const Signature& signature) const noexcept { return (type_bits_ & signature.type_bits) != 0; }
 
   // Moves the front of `queue` here. If this throws, it stays there.
   void file_front(EnvelopeQueue& queue);
+  // As EnvelopeQueue::move_if, in no particular order.
+  template <class Predicate>
+  std::size_t move_if(EnvelopeQueue& other, Predicate wanted) noexcept {
+    size_ = 0;
+    for (Lane& lane : lanes_) size_ += lane.messages.move_if(other, wanted);
+    return size_;
+  }
   // Everything, oldest first.
   EnvelopeQueue take_all() noexcept;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <errand/detail/envelope.hpp>
 #include <utility>
 
@@ -38,6 +39,21 @@ class EnvelopeQueue {
     previous->next = removed.next;
     if (tail_ == &removed) tail_ = previous;
     return removed;
+  }
+
+  // Moves the envelopes that `wanted` picks to `other`, and returns how many are left.
+  template <class Predicate>
+  std::size_t move_if(EnvelopeQueue& other, Predicate wanted) noexcept {
+    std::size_t left = 0;
+    for (Envelope* previous = nullptr; Envelope* envelope = after(previous);) {
+      if (wanted(*envelope)) {
+        other.push(remove_after(previous));
+      } else {
+        previous = envelope;
+        ++left;
+      }
+    }
+    return left;
   }
 
  private:

@@ -1,4 +1,4 @@
-#include "process/lanes.hpp"
+#include "mailbox/lanes.hpp"
 
 #include <algorithm>
 

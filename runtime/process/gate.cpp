@@ -1,0 +1,122 @@
+#include "process/gate.hpp"
+
+#include "process/delivery.hpp"
+#include "process/locked.hpp"
+#include "process/signals.hpp"
+
+namespace errand::detail {
+namespace {
+
+void publish_next_time(Process& process) noexcept {
+  const Instant next = process.gate->agenda.earliest();
+  process.gate->next_time.store(next, relaxed);
+  next == never ? process.clear_alert(Process::has_agenda) : process.raise_alert(Process::has_agenda);
+}
+
+void turn_away(Locked& process, EnvelopePtr envelope, Aftermath& aftermath) {
+  aftermath.drop(process->id, std::move(envelope), DropCause::full);
+  if (process->gate->limits->overflow() == Overflow::exit) {
+    static const auto* const overflowed = new Reason{Reason::error("its mailbox is full")};
+    doom(process, *overflowed);
+  } else if (process->wake_on != 0 && !process->inbox.empty()) {
+    process.wake();  // It waits for something else than what fills its mailbox, and should say so.
+  }
+}
+
+bool admit_and_queue(Locked& process, EnvelopePtr envelope, Aftermath& aftermath) {
+  if (Limits* limits = process->gate->limits.get()) {
+    std::size_t evicted = 0;
+    if (!limits->admit(process->id, envelope, aftermath, evicted))
+      return turn_away(process, std::move(envelope), aftermath), false;
+    if (evicted != 0) note_litter(process, evicted);
+  }
+  if (Ticket* ticket = Ticket::from(*envelope)) {
+    ticket->holder.store(process->id, relaxed);
+    ticket->mark_queued();
+    if (ticket->expiry() != never) hold_until(process, ticket->expiry(), ticket->share());
+  }
+  queue(process, std::move(envelope));
+  return true;
+}
+
+void expire(Locked& process, Ticket& ticket, Aftermath& aftermath) {
+  Ticket::Remains remains = ticket.revoke(Ticket::Fate::expired, true);
+  aftermath.drop(process->id, ticket, std::move(remains.letter), DropCause::expired);
+  if (remains.room) aftermath.give_back_room(process->gate->limits);
+  note_litter(process, 1);
+}
+
+}  // namespace
+
+bool pass_gate(Locked& process, EnvelopePtr envelope, Aftermath& aftermath) {
+  process->ensure_gate();
+  catch_up_agenda(process, aftermath);
+  // One that has been inherited still has its room, and is left for the agenda.
+  if (const Ticket* ticket = Ticket::from(*envelope);
+      ticket != nullptr && !ticket->counted() && reached(ticket->expiry())) {
+    aftermath.drop(process->id, std::move(envelope), DropCause::expired);
+    return false;
+  }
+  return admit_and_queue(process, std::move(envelope), aftermath);
+}
+
+void hold_until(Locked& process, Instant due, TicketRef ticket) {
+  Gate& gate = process->ensure_gate();
+  ticket->holder.store(process->id, relaxed);
+  if (!ticket->counted()) ticket->serial = gate.next_serial++;  // Otherwise it is in a heap already.
+  gate.agenda.push(due, std::move(ticket));
+  publish_next_time(*process);
+  if (due < process->alarm.armed_for) process.wake();  // To park again, for less long.
+}
+
+void catch_up_agenda(Locked& process, Aftermath& aftermath) {
+  Gate& gate = *process->gate;
+  if (!reached(gate.agenda.earliest())) return;
+  for (const Instant now = clock_now(); TicketRef ticket = gate.agenda.pop(now);) {
+    if (ticket->expiry() != never) {
+      expire(process, *ticket, aftermath);
+    } else if (gate.forwards) {
+      aftermath.forward(std::move(ticket));
+    } else {
+      admit_and_queue(process, EnvelopePtr{ticket.release()}, aftermath);
+    }
+  }
+  publish_next_time(*process);
+}
+
+Ticket::Remains cancel_at_gate(Locked& process, Ticket& ticket, Aftermath& aftermath) {
+  Gate& gate = *process->gate;
+  if (ticket.queued()) {
+    Ticket::Remains remains = ticket.revoke(Ticket::Fate::cancelled, gate.limits != nullptr);
+    if (remains.room) aftermath.give_back_room(gate.limits);
+    note_litter(process, 1);
+    return remains;
+  }
+  TicketRef removed = gate.agenda.remove_if_last(ticket);
+  const bool left_in_agenda = !removed;
+  Ticket::Remains remains = ticket.revoke(Ticket::Fate::cancelled, false, std::move(removed));
+  if (left_in_agenda) gate.agenda.note_cancelled();
+  publish_next_time(*process);
+  return remains;
+}
+
+// Senders sweep the inbox, since the receiver may be stalled. The rest of the mailbox is the receiver's to sweep.
+void note_litter(Locked& process, std::size_t pieces) noexcept {
+  Gate& gate = *process->gate;
+  if (!gate.inbox_litter.add(pieces)) return;
+  gate.litter_for_owner += gate.inbox_litter.pieces();
+  process->raise_alert(Process::litter);
+  gate.inbox_litter.swept(sweep_spent_tickets(process->inbox));
+}
+
+std::size_t sweep_spent_tickets(EnvelopeQueue& queue) noexcept {
+  EnvelopeQueue swept;
+  const std::size_t left = queue.move_if(swept, [](Envelope& envelope) {
+    const Ticket* const ticket = Ticket::from(envelope);
+    return ticket != nullptr && ticket->spent();
+  });
+  while (Envelope* shell = swept.pop()) release_ticket(*shell);
+  return left;
+}
+
+}  // namespace errand::detail
