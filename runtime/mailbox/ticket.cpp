@@ -17,7 +17,7 @@ TicketRef Ticket::make_timer(EnvelopePtr letter, std::shared_ptr<Courier> courie
 }
 
 TicketRef Ticket::make_counted(EnvelopePtr letter, unsigned more_references) {
-  const std::uint32_t state = (1 + more_references) * one_reference | queued_bit | counted_bit;
+  const std::uint32_t state = (1 + more_references) * one_reference | counted_bit;
   return TicketRef{new Ticket{std::move(letter), Shape::plain, state}};
 }
 

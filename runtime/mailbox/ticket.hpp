@@ -61,9 +61,9 @@ class Ticket : public Envelope {
   bool queued() const noexcept { return (state_.load(acquire) & queued_bit) != 0; }
   bool counted() const noexcept { return (state_.load(acquire) & counted_bit) != 0; }
 
-  void mark_queued() noexcept {
-    if (!queued()) state_.fetch_or(queued_bit, acq_rel);
-  }
+  // False if it is no longer live.
+  bool mark_queued() noexcept { return fate_in(state_.fetch_or(queued_bit, acq_rel)) == Fate::live; }
+  bool take_room() noexcept { return counted() && (state_.fetch_and(~counted_bit, acq_rel) & counted_bit) != 0; }
   void mark_counted(unsigned more_references) noexcept {
     state_.fetch_add(counted_bit + more_references * one_reference, acq_rel);
   }

@@ -16,13 +16,14 @@ void Aftermath::drop(Pid target, Ticket& ticket, EnvelopePtr letter, DropCause c
 }
 
 void Aftermath::give_back_room(const std::shared_ptr<Limits>& limits) {
+  limits->return_room();
   if (work().rooms++ == 0) work().limits = limits;
 }
 
 void Aftermath::forward(TicketRef ticket) { work().forwards.push_back(std::move(ticket)); }
 
 void Aftermath::finish() noexcept {
-  for (; work_->rooms > 0; --work_->rooms) work_->limits->give_back();
+  for (; work_->rooms > 0; --work_->rooms) work_->limits->offer_returned_room();
   for (Drop& each : work_->drops) {
     refuse(each.target, std::move(each.envelope), each.cause);
     if (each.routed) each.routed->courier()->finished();

@@ -25,11 +25,15 @@ class Aftermath {
   void drop(Pid target, EnvelopePtr envelope, DropCause cause);
   // For what was taken out of a ticket that stays where it is.
   void drop(Pid target, Ticket& ticket, EnvelopePtr letter, DropCause cause);
+  // The room is free at once. Only the waking of a sender is put off.
   void give_back_room(const std::shared_ptr<Limits>& limits);
   void forward(TicketRef ticket);
 
-  // Room that send_wait() took for this delivery. Whoever uses it clears this.
-  const Limits* prepaid = nullptr;
+  // Room that send_wait() took for one letter. Whoever uses it clears this.
+  struct Prepaid {
+    const Limits* limits = nullptr;
+    const Envelope* letter = nullptr;
+  } prepaid;
 
  private:
   struct Drop {

@@ -50,7 +50,7 @@ void close_gate(Process& self) noexcept {
   while (TicketRef ticket = self.gate->agenda.pop(never)) {
     if (ticket->expiry() == never) discard(self, EnvelopePtr{ticket.release()});
   }
-  if (self.gate->limits) self.gate->limits->wake_all_senders();
+  if (self.gate->limits) self.gate->limits->senders().wake_all();
 }
 
 // Needs the lock, and releases it while the messages are destroyed and the memberships given up.

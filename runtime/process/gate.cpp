@@ -18,23 +18,33 @@ void turn_away(Locked& process, EnvelopePtr envelope, Aftermath& aftermath) {
   if (process->gate->limits->overflow() == Overflow::exit) {
     static const auto* const overflowed = new Reason{Reason::error("its mailbox is full")};
     doom(process, *overflowed);
-  } else if (process->wake_on != 0 && !process->inbox.empty()) {
-    process.wake();  // It waits for something else than what fills its mailbox, and should say so.
+  } else {
+    wake_if_clogged(process);
+  }
+}
+
+// A cancel that came while the ticket was between holders could not give its room back. Marking it orders the two:
+// either this sees that cancel, or the cancel sees the new holder.
+void adopt(Locked& process, Ticket& ticket, Aftermath& aftermath) {
+  ticket.holder.store(process->id, relaxed);
+  if (!ticket.mark_queued()) {
+    release_cancelled(process, ticket, aftermath);
+  } else if (ticket.expiry() != never) {
+    hold_until(process, ticket.expiry(), ticket.share());
   }
 }
 
 bool admit_and_queue(Locked& process, EnvelopePtr envelope, Aftermath& aftermath) {
+  Ticket* const ticket = Ticket::from(*envelope);
   if (Limits* limits = process->gate->limits.get()) {
     std::size_t evicted = 0;
-    if (!limits->admit(process->id, envelope, aftermath, evicted))
-      return turn_away(process, std::move(envelope), aftermath), false;
+    if (!limits->admit(process->id, envelope, aftermath, evicted)) {
+      turn_away(process, std::move(envelope), aftermath);
+      return false;
+    }
     if (evicted != 0) note_litter(process, evicted);
   }
-  if (Ticket* ticket = Ticket::from(*envelope)) {
-    ticket->holder.store(process->id, relaxed);
-    ticket->mark_queued();
-    if (ticket->expiry() != never) hold_until(process, ticket->expiry(), ticket->share());
-  }
+  if (ticket != nullptr) adopt(process, *ticket, aftermath);
   queue(process, std::move(envelope));
   return true;
 }
@@ -76,6 +86,7 @@ void catch_up_agenda(Locked& process, Aftermath& aftermath) {
     if (ticket->expiry() != never) {
       expire(process, *ticket, aftermath);
     } else if (gate.forwards) {
+      ticket->holder.store({}, relaxed);
       aftermath.forward(std::move(ticket));
     } else {
       admit_and_queue(process, EnvelopePtr{ticket.release()}, aftermath);
@@ -84,12 +95,16 @@ void catch_up_agenda(Locked& process, Aftermath& aftermath) {
   publish_next_time(*process);
 }
 
+void release_cancelled(Locked& process, Ticket& ticket, Aftermath& aftermath) {
+  if (process->gate->limits && ticket.take_room()) aftermath.give_back_room(process->gate->limits);
+  note_litter(process, 1);
+}
+
 Ticket::Remains cancel_at_gate(Locked& process, Ticket& ticket, Aftermath& aftermath) {
   Gate& gate = *process->gate;
   if (ticket.queued()) {
-    Ticket::Remains remains = ticket.revoke(Ticket::Fate::cancelled, gate.limits != nullptr);
-    if (remains.room) aftermath.give_back_room(gate.limits);
-    note_litter(process, 1);
+    Ticket::Remains remains = ticket.revoke(Ticket::Fate::cancelled, false);
+    release_cancelled(process, ticket, aftermath);
     return remains;
   }
   TicketRef removed = gate.agenda.remove_if_last(ticket);
@@ -98,6 +113,10 @@ Ticket::Remains cancel_at_gate(Locked& process, Ticket& ticket, Aftermath& after
   if (left_in_agenda) gate.agenda.note_cancelled();
   publish_next_time(*process);
   return remains;
+}
+
+void wake_if_clogged(Locked& process) noexcept {
+  if (process->wake_on != 0 && !process->inbox.empty()) process.wake();
 }
 
 // Senders sweep the inbox, since the receiver may be stalled. The rest of the mailbox is the receiver's to sweep.

@@ -42,6 +42,10 @@ void hold_until(Locked& process, Instant due, TicketRef ticket);
 void catch_up_agenda(Locked& process, Aftermath& aftermath);
 // For a ticket that the process holds, and that the caller has a reference to.
 Ticket::Remains cancel_at_gate(Locked& process, Ticket& ticket, Aftermath& aftermath);
+// For such a ticket that is no longer live, and is queued.
+void release_cancelled(Locked& process, Ticket& ticket, Aftermath& aftermath);
+// For a full mailbox. A receiver that waits for something else than what fills it is woken, to say so.
+void wake_if_clogged(Locked& process) noexcept;
 // For shells that the caller has left in the mailbox.
 void note_litter(Locked& process, std::size_t pieces) noexcept;
 

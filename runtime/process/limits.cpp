@@ -41,8 +41,8 @@ Limits::Limits(const SpawnOptions& options)
 
 bool Limits::admit(Pid target, EnvelopePtr& envelope, Aftermath& aftermath, std::size_t& evicted) {
   if (is_exempt(*envelope)) return true;
-  if (aftermath.prepaid == this) {
-    aftermath.prepaid = nullptr;
+  if (aftermath.prepaid.limits == this && aftermath.prepaid.letter == envelope.get()) {
+    aftermath.prepaid = {};
   } else if (take_room(target, aftermath, evicted) != nullptr) {
     if (take_back_one(by_age_, never, DropCause::full, target, aftermath)) {
       ++evicted;
@@ -66,11 +66,6 @@ Room* Limits::take_room(Pid target, Aftermath& aftermath, std::size_t& evicted) 
 bool Limits::is_filled_by(std::size_t queued) const noexcept {
   const auto fills = [&](const Room& room) { return queued >= room.places() && capacity_.used() >= room.places(); };
   return fills(capacity_) || (quota_ && fills(*quota_));
-}
-
-void Limits::wake_all_senders() noexcept {
-  capacity_.wake_all_for(this);
-  if (quota_) quota_->wake_all_for(this);
 }
 
 void Limits::enrol(EnvelopePtr& envelope) {

@@ -38,16 +38,26 @@ class Limits {
   // Whether `queued` messages of this mailbox's own are enough to leave no room.
   bool is_filled_by(std::size_t queued) const noexcept;
 
+  void return_room() noexcept {
+    capacity_.return_place();
+    if (quota_) quota_->return_place();
+  }
+  // Those who wait for room join this too, to hear when the mailbox closes.
+  WaitList& senders() noexcept { return senders_; }
+
   // These wake processes, so no lock may be held.
+  void offer_returned_room() noexcept {
+    capacity_.waiters().wake_one();
+    if (quota_) quota_->waiters().wake_one();
+  }
   void give_back() noexcept {
-    capacity_.give_back();
-    if (quota_) quota_->give_back();
+    return_room();
+    offer_returned_room();
   }
   void give_back_for(Envelope& letter) noexcept {
     letter.counted = false;
     give_back();
   }
-  void wake_all_senders() noexcept;
 
  private:
   Room* take_free_room() noexcept {
@@ -62,6 +72,7 @@ class Limits {
   Overflow overflow_;
   Room capacity_;
   Instant::duration admitted_{0};  // Stands in for a time in `by_age_`.
+  WaitList senders_;
   TicketHeap by_age_;
   TicketHeap by_expiry_;
 };

@@ -42,7 +42,7 @@ Newborn::Newborn(System& system, const SpawnOptions& options, BodyPtr body, std:
   const auto* const parent = worker != nullptr ? static_cast<const Process*>(worker->task()) : nullptr;
   process.parent = parent != nullptr ? parent->id : Pid{};
   process.pinned = options.pinned;
-  process.bounded = gate != nullptr;
+  process.warns_if_clogged = gate != nullptr;
   process.failure_is_reported = false;
   process.readiness = Process::Readiness::not_awaited;
   process.stack_size =

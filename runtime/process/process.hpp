@@ -138,7 +138,7 @@ class alignas(cache_line) Process final : public Task {
   Exchange* unanswered = nullptr;
   const char* waits_forbidden_in = nullptr;
   std::uint32_t shields = 0;  // Live Uninterruptible guards.
-  bool bounded = false;
+  bool warns_if_clogged = false;
   bool hibernating = false;
 
   // Under the lock again.

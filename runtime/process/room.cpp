@@ -1,11 +1,8 @@
 #include "process/room.hpp"
 
+#include <algorithm>
 #include <errand/limits.hpp>
-#include <mutex>
 #include <stdexcept>
-#include <vector>
-
-#include "process/waits.hpp"
 
 namespace errand {
 namespace detail {
@@ -20,46 +17,6 @@ bool Room::try_take() noexcept {
       return false;
     }
   }
-}
-
-void Room::enlist(Waiter& waiter) noexcept {
-  const std::lock_guard guard{lock_};
-  waiters_.push_back(waiter);
-  has_waiters_.store(true);
-}
-
-void Room::delist(Waiter& waiter) noexcept {
-  {
-    const std::lock_guard guard{lock_};
-    if (waiter.is_linked()) dismiss(waiter);
-  }
-  if (has_waiters_.load() && has_place()) wake_one();
-}
-
-void Room::wake_one() noexcept {
-  std::unique_lock lock{lock_};
-  if (waiters_.empty()) return;
-  const auto [pid, event] = dismiss(waiters_.front());
-  lock.unlock();
-  notify(pid, event);
-}
-
-void Room::wake_all_for(const void* mailbox) noexcept {
-  if (!has_waiters_.load()) return;
-  std::vector<std::pair<Pid, const void*>> dismissed;
-  std::unique_lock lock{lock_};
-  for (auto next = waiters_.begin(); next != waiters_.end();) {
-    if (Waiter& waiter = *next++; waiter.mailbox == mailbox) dismissed.push_back(dismiss(waiter));
-  }
-  lock.unlock();
-  for (const auto& [pid, event] : dismissed) notify(pid, event);
-}
-
-std::pair<Pid, const void*> Room::dismiss(Waiter& waiter) noexcept {
-  waiters_.erase(waiters_.iterator_to(waiter));
-  if (waiters_.empty()) has_waiters_.store(false);
-  waiter.woken.store(true, relaxed);
-  return {waiter.pid, &waiter.woken};
 }
 
 }  // namespace detail

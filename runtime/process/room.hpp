@@ -1,29 +1,19 @@
 #pragma once
 
-#include <boost/intrusive/list.hpp>
 #include <cstddef>
-#include <errand/pid.hpp>
 
+#include "process/wait_list.hpp"
 #include "support/atomic.hpp"
-#include "support/spin_lock.hpp"
 
 namespace errand::detail {
 
 // A number of places for messages: one mailbox's capacity, or a quota that several share.
 //
 // The places in use are those ever taken less those ever returned. Both counts only grow, so a stale reading errs on
-// the side of full. A waiter joins the list and then looks at the counts; whoever returns a place then looks for
-// waiters. Those four accesses are sequentially consistent, so one of the two sees the other. Each returned place wakes
-// one waiter, and a waiter that leaves passes on a wake-up that it may not have used. The list is under `lock_`, which
-// is taken after a process's lock.
+// the side of full. The returned count is sequentially consistent, as WaitList needs. Each returned place wakes one
+// waiter, and a waiter that leaves passes on a wake-up that it may not have used.
 class Room {
  public:
-  struct Waiter : boost::intrusive::list_base_hook<> {
-    Pid pid;
-    const void* mailbox = nullptr;
-    Atomic<bool> woken{false};  // The event that it waits for.
-  };
-
   explicit Room(std::size_t places) noexcept : places_(places) {}
 
   std::size_t places() const noexcept { return places_; }
@@ -42,30 +32,16 @@ class Room {
   }
   void take_exclusively() noexcept { taken_.store(taken_.load(relaxed) + 1, relaxed); }
 
-  void enlist(Waiter& waiter) noexcept;
-
-  // These wake processes, so no lock may be held.
-  void give_back() noexcept {
-    returned_.fetch_add(1);
-    if (has_waiters_.load()) wake_one();
-  }
-  void delist(Waiter& waiter) noexcept;
-  void wake_all_for(const void* mailbox) noexcept;
+  // Follow it with waiters().wake_one(), once no lock is held.
+  void return_place() noexcept { returned_.fetch_add(1); }
+  WaitList& waiters() noexcept { return waiters_; }
 
  private:
-  using Waiters = boost::intrusive::list<Waiter>;
-
-  void wake_one() noexcept;
-  // Needs the lock. Returns whom to notify; the waiter itself may be gone as soon as the lock is released.
-  std::pair<Pid, const void*> dismiss(Waiter& waiter) noexcept;
-
   std::size_t places_;
   Atomic<std::size_t> taken_{0};
   std::size_t returned_when_last_read_ = 0;
   alignas(cache_line) Atomic<std::size_t> returned_{0};
-  Atomic<bool> has_waiters_{false};
-  SpinLock lock_;
-  Waiters waiters_;
+  WaitList waiters_;
 };
 
 }  // namespace errand::detail

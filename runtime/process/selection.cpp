@@ -191,7 +191,7 @@ template <bool Serving>
     time_is_up = timeout.is_up();
     if (time_is_up) {
       attend(self);  // A delayed message that was due first wins too.
-    } else if (self.bounded) {
+    } else if (self.warns_if_clogged) {
       warn_if_clogged(self);
     }
     WakeOn wake_on{.message_types = Serving ? ~std::uint64_t{0} : signature.type_bits, .time = timeout.due()};

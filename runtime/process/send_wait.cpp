@@ -26,13 +26,17 @@ class PidDoor final : public Door {
 
 Knock::~Knock() {
   if (holds_room_) limits_->give_back();
-  if (full_room_ != nullptr) full_room_->delist(waiter_);
+  if (full_room_ == nullptr) return;
+  limits_->senders().leave(for_closing_);
+  full_room_->waiters().leave(for_room_);
+  if (full_room_->has_place()) full_room_->waiters().wake_one();
 }
 
 void Knock::at(Locked& process, Aftermath& aftermath) {
   if (!process->gate) return void(at(process->id, nullptr, aftermath));
   catch_up_agenda(process, aftermath);
   if (const std::size_t evicted = at(process->id, process->gate->limits, aftermath)) note_litter(process, evicted);
+  if (result_ == Result::must_wait) wake_if_clogged(process);
 }
 
 std::size_t Knock::at(Pid target, const std::shared_ptr<Limits>& limits, Aftermath& aftermath) {
@@ -48,9 +52,10 @@ std::size_t Knock::at(Pid target, const std::shared_ptr<Limits>& limits, Afterma
   // Under the mailbox's lock, so that its closing finds this waiter.
   result_ = Result::must_wait;
   next_expiry_ = limits->next_expiry();
-  waiter_.pid = current_process()->id;
-  waiter_.mailbox = limits.get();
-  full_room_->enlist(waiter_);
+  for_room_.pid = for_closing_.pid = current_process()->id;
+  for_room_.woken = for_closing_.woken = &woken_;
+  full_room_->waiters().join(for_room_);
+  limits->senders().join(for_closing_);
   return evicted;
 }
 
@@ -70,15 +75,16 @@ bool post_with_patience(Door& door, TimeLimit limit, const UnsentLetter& letter)
     // Nobody else will empty the caller's own mailbox.
     if (knock->result_ == Knock::Result::gone || knock->target_ == self.id || reached(until)) return false;
     if (knock->full_room_->has_place()) continue;
-    const Atomic<bool>& woken = knock->waiter_.woken;
+    const Atomic<bool>& woken = knock->woken_;
     wait_for_event(
         self, "send_wait", &woken, [&] { return woken.load(relaxed); }, std::min(until, knock->next_expiry_));
   }
 
+  EnvelopePtr sealed{letter.seal(letter.message)};
   Aftermath aftermath;
-  aftermath.prepaid = knock->limits_.get();
-  door.post(EnvelopePtr{letter.seal(letter.message)}, aftermath);
-  if (aftermath.prepaid == nullptr) knock->holds_room_ = false;
+  aftermath.prepaid = {knock->limits_.get(), sealed.get()};
+  door.post(std::move(sealed), aftermath);
+  if (aftermath.prepaid.limits == nullptr) knock->holds_room_ = false;
   return true;
 }
 

@@ -31,7 +31,9 @@ class Knock : public Pooled {
   Pid target_;
   Room* full_room_ = nullptr;
   Instant next_expiry_ = never;
-  Room::Waiter waiter_;
+  Atomic<bool> woken_{false};
+  WaitList::Entry for_room_;
+  WaitList::Entry for_closing_;
 };
 
 // Where send_wait() sends to.

@@ -21,12 +21,18 @@ namespace {
   return {};
 }
 
-// If the ticket is between holders, its room is given back when its shell is found.
+bool holds(const Locked& process, const Ticket& ticket) noexcept {
+  return process.is_open() && ticket.holder.load(relaxed) == process->id;
+}
+
+// If the ticket is between holders, the next one gives its room back, unless it has just arrived there.
 Ticket::Remains take_back(Ticket& ticket, Aftermath& aftermath) noexcept {
-  const Pid holder = ticket.holder.load(relaxed);
-  Locked process{holder};
-  if (process.is_open() && ticket.holder.load(relaxed) == holder) return cancel_at_gate(process, ticket, aftermath);
-  return ticket.revoke(Ticket::Fate::cancelled, false);
+  if (Locked process{ticket.holder.load(relaxed)}; holds(process, ticket))
+    return cancel_at_gate(process, ticket, aftermath);
+  Ticket::Remains remains = ticket.revoke(Ticket::Fate::cancelled, false);
+  if (Locked process{ticket.holder.load(relaxed)}; holds(process, ticket))
+    release_cancelled(process, ticket, aftermath);
+  return remains;
 }
 
 bool cancel(Ticket& ticket) noexcept {

@@ -50,6 +50,7 @@ class Pool {
 
   Reason run() {
     trap_exits(true);
+    current_process()->warns_if_clogged = false;  // Skipping jobs is how it queues them.
     for (PoolWorker& worker : workers_) start(worker);
     while (started_ < workers_.size() && !failure_ && !stop_reason_) listen();
     if (!failure_ && !stop_reason_) {
@@ -93,15 +94,26 @@ class Pool {
     if (!std::exchange(worker.listed, true)) idle_.push_back(&worker);
   }
 
+  // A job that has left the queue can no longer expire or be cancelled, so this is asked at the last moment.
+  bool has_idle_worker() noexcept {
+    while (!idle_.empty() && !wants_job(Locked{idle_.back()->pid})) {
+      idle_.back()->listed = false;
+      idle_.pop_back();
+    }
+    return !idle_.empty();
+  }
+
   void dispatch() {
     for (bool drained = false; !failure_ && !drained;) {
-      if (idle_.empty()) {
+      if (!has_idle_worker()) {
         listen();
       } else if (next_job_) {
         offer_next_job();
       } else {
-        const TimeLimit patience = stop_reason_ && idle_.size() == workers_.size() ? Instant{} : never;
-        listen([&](AnyMessage job) { next_job_ = std::move(job).release(); }, after(patience, [&] { drained = true; }));
+        const auto all_idle = [&] { return idle_.size() == workers_.size(); };
+        listen(when([&](const AnyMessage&) { return has_idle_worker(); },
+                    [&](AnyMessage job) { next_job_ = std::move(job).release(); }),
+               after(stop_reason_ && all_idle() ? Instant{} : never, [&] { drained = all_idle(); }));
       }
     }
   }

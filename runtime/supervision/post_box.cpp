@@ -49,7 +49,7 @@ void PostBox::release() noexcept {
   const Pid target = pid_;
   lock.unlock();
   while (Envelope* envelope = mail.pop()) refuse(target, EnvelopePtr{envelope}, DropCause::dead, limits_.get());
-  if (limits_) limits_->wake_all_senders();
+  if (limits_) limits_->senders().wake_all();
 }
 
 void PostBox::unbind(Pid pid) noexcept {

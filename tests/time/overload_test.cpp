@@ -288,7 +288,7 @@ TEST_CASE("send_wait gives back-pressure: nothing is lost or reordered, under an
     for (const Overflow policy : policies) {
       const SpawnOptions options{.capacity = 3, .overflow = policy, .quota = Quota{4}};
       const long each = scaled(10'000);
-      const auto consume = [each] {
+      const auto consume = [=] {
         std::array<long, 3> next{};
         for (long count = 0; count < 3 * each; ++count) {
           const auto [producer, number] = receive<std::pair<std::size_t, long>>();
@@ -360,8 +360,107 @@ TEST_CASE("what waits for a child's name is within the child's limits") {
   });
 }
 
-TEST_CASE("a pool's options bound its queue") {
+TEST_CASE("the room of an expired message is free for the very next send, under each policy") {
   run_on_each([] {
+    for (const Overflow policy : policies) {
+      std::atomic<bool> resumed = false;
+      const Pid busy = spawn({.capacity = 2, .overflow = policy}, [&] {
+        while (!resumed) std::this_thread::sleep_for(1ms);
+        stalled_collector();
+      });
+      send(busy, 0);
+      send_expiring(busy, 1ms, 1);
+      sleep_for(2ms);
+      CHECK(send(busy, 2));
+      resumed = true;
+      CHECK(collect(busy) == std::vector{0, 2});
+    }
+  });
+}
+
+TEST_CASE("a timer that comes due cannot take the room that send_wait has got") {
+  struct SlowToMove {
+    SlowToMove() = default;
+    SlowToMove(SlowToMove&& /*other*/) noexcept { std::this_thread::sleep_for(100ms); }
+  };
+  run_on_each([](Record& record) {
+    const Pid pid = spawn({.capacity = 1}, [] { receive([](const SlowToMove&) { send(parent(), Ready{}); }); });
+    send_after(pid, 90ms, 1);
+    const bool sent = send_wait(pid, SlowToMove{}, 0s);
+    CHECK((!sent || receive<Ready>(30s)));
+    CHECK(std::ranges::none_of(record.dead_letters(), [](const auto& letter) { return letter.type != "int"; }));
+  });
+}
+
+TEST_CASE("a timer that is cancelled between a child's incarnations gives its room to the next") {
+  run_on_each([] {
+    const Name name{"child"};
+    const Supervisor tree = supervise({}, {child("child", idle).named(name).backoff(1h, 1h).options({.capacity = 1})});
+    const Ref ref = monitor(*whereis(name));
+    kill(*whereis(name));
+    await_down(ref);
+    const Timer timer = send_after(name, 0s, 1);
+    const Name probe{"probe"};
+    register_name(probe, self());
+    send_after(probe, 0s, Go{});
+    receive<Go>();
+    CHECK_FALSE(send(name, 2));
+    CHECK(timer.cancel());
+    tree.restart_child("child");
+    CHECK(send(name, 3));
+  });
+}
+
+TEST_CASE("a receiver that blocks send_wait with messages it has skipped says so") {
+  run_on_each([](Record& record) {
+    const Pid clogged = spawn({.capacity = 1}, stalled_collector);
+    sleep_for(1ms);
+    spawn([clogged] {
+      while (send_wait(clogged, 1, for_ever)) {
+      }
+    });
+    CHECK(eventually([&] { return record.lines_with("messages that it has skipped") > 0; }));
+  });
+}
+
+TEST_CASE("an ordinary member called essential is just data") {
+  struct Item {
+    bool essential;
+  };
+  run_on_each([] {
+    const Pid pid = spawn({.capacity = 1}, idle);
+    CHECK(send(pid, Item{true}));
+    CHECK_FALSE(send(pid, Item{true}));
+  });
+}
+
+TEST_CASE("a pool's job can still expire or be cancelled while its only worker is busy with something else") {
+  run_on_each([] {
+    const Name jobs{"jobs"};
+    const auto worker = server(
+        self(), [](Pid& root, char) { send(root, self()); }, [](Pid& root, int number) { send(root, number); },
+        [](Pid& root, Vital) {
+          send(root, Ready{});
+          receive<Go>();
+        });
+    const Supervisor tree = supervise({}, {pool("pool", jobs, 1, worker)});
+    send(jobs, '?');
+    const Pid pid = receive<Pid>();
+    sleep_for(1ms);
+    send(pid, Vital{});
+    receive<Ready>();
+    const Timer timer = send_after(*whereis(jobs), 0s, 1);
+    send_expiring(jobs, 1ms, 2);
+    send(jobs, 3);
+    sleep_for(2ms);
+    CHECK(timer.cancel());
+    send(pid, Go{});
+    CHECK(receive<int>() == 3);
+  });
+}
+
+TEST_CASE("a pool's options bound its queue") {
+  run_on_each([](Record& record) {
     const Name jobs{"jobs"};
     const auto worker = server(self(), [](Pid& root, int) {
       send(root, self());
@@ -376,6 +475,7 @@ TEST_CASE("a pool's options bound its queue") {
     send(busy, Go{});
     CHECK(send_wait(jobs, 3, for_ever));
     for (int count = 0; count < 3; ++count) send(receive<Pid>(), Go{});
+    CHECK(record.lines_with("skipped") == 0);
   });
 }
 

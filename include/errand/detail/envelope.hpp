@@ -101,7 +101,8 @@ template <class T>
 concept Internal = requires { typename MessageTraits<T>::Subject::InternalMessage; };
 
 template <class T>
-concept Essential = Internal<T> || requires { requires MessageTraits<T>::Subject::essential; };
+concept Essential =
+    Internal<T> || requires { requires std::bool_constant<MessageTraits<T>::Subject::essential>::value; };
 
 template <class T>
 constexpr MessageOperations operations_of() {
