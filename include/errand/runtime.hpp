@@ -29,7 +29,7 @@ struct Options {
   std::size_t stack_size = std::size_t{256} << 10;
   // Processes alive at once, at most 2^26.
   std::size_t max_processes = std::size_t{1} << 24;
-  // Gets every line, one call at a time. By default lines go to stderr, at most 20 a second.
+  // Gets the lines, one call at a time. By default lines go to stderr, at most 20 a second.
   std::function<void(LogLevel, const std::string& line)> log{};
   // Told of each dropped message. Calls may overlap. If what it sends is dropped it is told of that too, but
   // not of what it sends in turn.

@@ -82,7 +82,8 @@ void hold_until(Locked& process, Instant due, TicketRef ticket) {
 void catch_up_agenda(Locked& process, Aftermath& aftermath) {
   Gate& gate = *process->gate;
   if (!reached(gate.agenda.earliest())) return;
-  for (const Instant now = clock_now(); TicketRef ticket = gate.agenda.pop(now);) {
+  const Instant now = clock_now();
+  for (TicketRef ticket = gate.agenda.pop(now); ticket; ticket = gate.agenda.pop(now)) {
     if (ticket->expiry() != never) {
       expire(process, *ticket, aftermath);
     } else if (gate.forwards) {

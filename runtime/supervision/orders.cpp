@@ -27,7 +27,7 @@ Order::Result Supervision::carry_out(Order& order) {
       on_end(*concerned, Reason{concerned->end}, false);
     }
   }
-  if (order.action == Action::start) return {.pid = add_and_start(std::move(order.plan), std::move(order.body))};
+  if (order.action == Action::start) return {.pid = add_and_start(order.plan, std::move(order.body))};
   if (order.action == Action::list) return {.children = list()};
 
   Child& child = children_.find(order.id);
@@ -37,7 +37,7 @@ Order::Result Supervision::carry_out(Order& order) {
   return {};
 }
 
-Pid Supervision::add_and_start(SharedPlan plan, BodyPtr body) {
+Pid Supervision::add_and_start(const SharedPlan& plan, BodyPtr body) {
   Child& child = children_.add(plan, nullptr);
   const std::optional<Reason> failure = start(child, std::move(body));
   if (!failure) return child.pid;

@@ -75,28 +75,28 @@ bool PostBox::inherit(Envelope& envelope) noexcept {
   return reserved_;
 }
 
-bool PostBox::visit(NameEntry& name, Pid& target, auto at_process, auto at_box) {
+void PostBox::visit(NameEntry& name, Pid& target, auto at_process, auto at_box) {
   std::unique_lock lock{name.lock};
   PostBox* const box = find(name);
-  if (box == nullptr) return false;
+  if (box == nullptr) return;
   target = box->pid_;
   // Held for the box too: a pool that is finishing its jobs is unbound, but still admits what is sent to its Pid.
   Locked process{target};
   if (box->bound_ && process.is_open()) {
     lock.unlock();  // The process's lock now keeps the order.
     at_process(process);
-    return true;
+  } else if (box->reserved_) {
+    at_box(*box);
   }
-  if (box->reserved_) at_box(*box);
-  return box->reserved_;
 }
 
 bool PostBox::post(NameEntry& name, EnvelopePtr envelope, Aftermath& aftermath) {
   Pid target;
   bool accepted = false;
-  const auto at_process = [&](Locked& process) { accepted = deliver(process, std::move(envelope), aftermath); };
-  const auto at_box = [&](PostBox& box) { accepted = box.hold(std::move(envelope), aftermath); };
-  if (!visit(name, target, at_process, at_box)) aftermath.drop(target, std::move(envelope), DropCause::dead);
+  const auto at_process = [&](Locked& process) { accepted = deliver(process, std::exchange(envelope, {}), aftermath); };
+  const auto at_box = [&](PostBox& box) { accepted = box.hold(std::exchange(envelope, {}), aftermath); };
+  visit(name, target, at_process, at_box);
+  if (envelope) aftermath.drop(target, std::move(envelope), DropCause::dead);
   return accepted;
 }
 

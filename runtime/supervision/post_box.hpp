@@ -44,8 +44,8 @@ class PostBox final : public Membership, public std::enable_shared_from_this<Pos
 
  private:
   static PostBox* find(const NameEntry& name);
-  // Calls one of the two, under the lock that admits mail. False if there is nowhere for mail to go.
-  static bool visit(NameEntry& name, Pid& target, auto at_process, auto at_box);
+  // Calls one of the two, under the lock that admits mail; or neither, if there is nowhere for mail to go.
+  static void visit(NameEntry& name, Pid& target, auto at_process, auto at_box);
   bool hold(EnvelopePtr envelope, Aftermath& aftermath);
   void note_litter(std::size_t pieces) noexcept;
   void list();

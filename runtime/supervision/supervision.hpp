@@ -48,7 +48,7 @@ class Supervision {
   // Orders: orders.cpp.
   void obey(Call<Order> order);
   Order::Result carry_out(Order& order);
-  Pid add_and_start(SharedPlan plan, BodyPtr body);
+  Pid add_and_start(const SharedPlan& plan, BodyPtr body);
   Pid restart_on_order(Child& child);
   std::vector<ChildInfo> list();
 

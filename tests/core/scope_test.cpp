@@ -110,10 +110,10 @@ TEST_CASE("a scope takes back only its own children's failures") {
   run_on_each([] {
     trap_exits(true);
     const auto fail_and_await = [](Scope& scope, const char* why) {
-      await_down(monitor(scope.spawn([why] {
-        sleep_for(1ms);
-        throw std::runtime_error{why};
-      })));
+      const Pid child = scope.spawn([why] { throw std::runtime_error{why}; });
+      bool queued = false;
+      const auto peek = [&](const Exit& exit) { return queued |= exit.from == child, false; };
+      while (!queued) receive(when(peek, [](const Exit&) {}), after(1ms, [] {}));
     };
     {
       Scope earlier;

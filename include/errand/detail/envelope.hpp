@@ -107,7 +107,7 @@ concept Essential =
 template <class T>
 constexpr MessageOperations operations_of() {
   using Traits = MessageTraits<T>;
-  MessageOperations operations{.size = sizeof(T),
+  MessageOperations operations{.size = sizeof(Letter<T>),
                                .is_request = Traits::role == Role::request,
                                .internal = Internal<T>,
                                .essential = Essential<T>};
