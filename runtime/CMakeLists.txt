@@ -12,6 +12,13 @@ set_target_properties(errand PROPERTIES
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_compile_options(errand PRIVATE -fno-semantic-interposition)
 
+# A program and its shared libraries may each link a static errand, and the dynamic linker then picks one copy of each
+# object file. Link-time optimisation would blend those files, and leave two runtimes.
+if(NOT BUILD_SHARED_LIBS)
+  set_target_properties(errand PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
+  target_compile_options(errand PRIVATE -fno-lto)
+endif()
+
 # Without this, a large frame could step over a stack's guard.
 target_compile_options(errand PUBLIC -fstack-clash-protection)
 # A message's destructor lives in the library that first used its type, so that library must stay loaded.
