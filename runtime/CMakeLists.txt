@@ -8,6 +8,7 @@ target_include_directories(errand PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}
 target_link_libraries(errand PUBLIC Threads::Threads PRIVATE Boost::context)
 set_target_properties(errand PROPERTIES
   POSITION_INDEPENDENT_CODE ON
+  INSTALL_RPATH_USE_LINK_PATH ON
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_compile_options(errand PRIVATE -fno-semantic-interposition)

@@ -19,8 +19,8 @@ void TicketHeap::push(Instant time, TicketRef ticket) {
   // Most tickets end without anyone saying so. Sweeping at each doubling bounds those too.
   if (entries_.size() >= sweep_at_size_) sweep();
   std::size_t hole = entries_.size();
-  entries_.emplace_back();
-  const Entry entry{time, ticket.release()};
+  const Entry entry = entries_.emplace_back(Entry{time, &*ticket});
+  ticket.release();
   for (; hole > 0 && precedes(entry, entries_[(hole - 1) / fan_out]); hole = (hole - 1) / fan_out) {
     entries_[hole] = entries_[(hole - 1) / fan_out];
   }
@@ -80,7 +80,7 @@ void TicketHeap::sweep() noexcept {
   give_back_memory();
 }
 
-void TicketHeap::give_back_memory() noexcept {
+inline void TicketHeap::give_back_memory() noexcept {
   if (entries_.capacity() <= 8 * (entries_.size() + too_few_to_sweep)) return;
   entries_.shrink_to_fit();
   sweep_at_size_ = 2 * entries_.size() + too_few_to_sweep;

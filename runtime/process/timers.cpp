@@ -26,7 +26,7 @@ bool holds(const Locked& process, const Ticket& ticket) noexcept {
 }
 
 // If the ticket is between holders, the next one gives its room back, unless it has just arrived there.
-Ticket::Remains take_back(Ticket& ticket, Aftermath& aftermath) noexcept {
+[[gnu::always_inline]] inline Ticket::Remains take_back(Ticket& ticket, Aftermath& aftermath) noexcept {
   if (Locked process{ticket.holder.load(relaxed)}; holds(process, ticket))
     return cancel_at_gate(process, ticket, aftermath);
   Ticket::Remains remains = ticket.revoke(Ticket::Fate::cancelled, false);
