@@ -1,4 +1,4 @@
-# Includes point one way: support < values, memory, context < scheduler, mailbox < process < supervision.
+# Includes point one way: support < values, memory, context < scheduler, mailbox < process < the rest.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(errand ${sources})
 add_library(errand::errand ALIAS errand)
@@ -11,7 +11,13 @@ set_target_properties(errand PROPERTIES
   INSTALL_RPATH_USE_LINK_PATH ON
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-target_compile_options(errand PRIVATE -fno-semantic-interposition)
+target_compile_options(errand PRIVATE -fno-semantic-interposition
+                       "SHELL:-include ${CMAKE_CURRENT_SOURCE_DIR}/support/sanitizers.hpp")
+
+# The initial-exec model would be as fast, but a program could then load only a few plugins that contain errand.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  target_compile_options(errand PRIVATE -mtls-dialect=gnu2)
+endif()
 
 # A program and its shared libraries may each link a static errand, and the dynamic linker then picks one copy of each
 # object file. Link-time optimisation would blend those files, and leave two runtimes.

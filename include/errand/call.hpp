@@ -24,9 +24,9 @@ Pending<ReplyTo<T>> request(const To& to, T&& message, TimeLimit limit = default
 // Sends a request and waits for the reply, or throws CallError. It works from any thread. The reply bypasses the
 // mailbox, and whatever the server sent before replying is queued by the time it returns.
 template <concepts::Request T, concepts::RecipientOf<T> To>
-ReplyTo<T> call(const To& to, T&& message, TimeLimit limit = default_call_timeout) {
+ReplyTo<T> call(const To& to, T&& message, TimeLimit limit = default_call_timeout, detail::CallSite site = {}) {
   detail::check_may_wait("call");
-  return errand::request(to, std::forward<T>(message), limit).get();
+  return errand::request(to, std::forward<T>(message), limit).get(site);
 }
 
 // Sends a request whose outcome comes to the calling process as an Answer<T> with the Ref that this returns.

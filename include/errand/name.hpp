@@ -53,7 +53,5 @@ std::optional<Pid> whereis(const Name& name);
 
 template <>
 struct std::hash<errand::Name> {
-  std::size_t operator()(const errand::Name& name) const noexcept {
-    return std::hash<const void*>{}(name.entry().get());
-  }
+  std::size_t operator()(const errand::Name& name) const noexcept { return std::hash<std::string>{}(name.text()); }
 };

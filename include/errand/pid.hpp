@@ -45,20 +45,31 @@ class Ref {
 
 Ref make_ref() noexcept;
 
-// "<node.slot.generation>" and "#Ref<number>".
+// "<node.slot.generation>" and "#Ref<number>"; under simulation, "<sim.number>" and "#Ref<sim.number>".
 std::string to_string(Pid pid);
 std::string to_string(Ref ref);
 std::ostream& operator<<(std::ostream& out, Pid pid);
 std::ostream& operator<<(std::ostream& out, Ref ref);
 
+namespace detail {
+
+// A simulated Pid or Ref has the top bit set, then the number of its run, and in the low half its number in that run.
+// Nothing that a program can observe shows the run, or one seed would not give one outcome.
+inline constexpr std::uint64_t simulated_bit = std::uint64_t{1} << 63;
+
+constexpr std::uint64_t without_run(std::uint64_t bits) noexcept {
+  return bits < simulated_bit ? bits : static_cast<std::uint32_t>(bits);
+}
+
+}  // namespace detail
 }  // namespace errand
 
 template <>
 struct std::hash<errand::Pid> {
-  std::size_t operator()(errand::Pid pid) const noexcept { return std::hash<std::uint64_t>{}(pid.bits()); }
+  std::size_t operator()(errand::Pid pid) const noexcept { return errand::detail::without_run(pid.bits()); }
 };
 
 template <>
 struct std::hash<errand::Ref> {
-  std::size_t operator()(errand::Ref ref) const noexcept { return std::hash<std::uint64_t>{}(ref.bits()); }
+  std::size_t operator()(errand::Ref ref) const noexcept { return errand::detail::without_run(ref.bits()); }
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <errand/detail/call_site.hpp>
 #include <errand/pid.hpp>
 #include <errand/time.hpp>
 
@@ -19,8 +20,8 @@ void ready();
 // Lets other processes run. Like every wait, it is a point where an exit signal takes effect.
 void yield();
 
-void sleep_for(TimeLimit duration);
-void sleep_until(TimeLimit point);
+void sleep_for(TimeLimit duration, detail::CallSite site = {});
+void sleep_until(TimeLimit point, detail::CallSite site = {});
 
 // While one of these lives, the waits of its process put off exit signals, kill() included. A destructor that waits
 // needs one, since it must not throw.

@@ -13,7 +13,7 @@ class Reason;
 
 namespace detail {
 // For the exception being handled, without throwing it again. `caught` is null unless it is a std::exception.
-Reason current_error(const std::exception* caught);
+Reason current_error(const std::exception* caught) noexcept;
 // Throws the reason's exception, or else an ExitError.
 [[noreturn]] void rethrow(const Reason& reason);
 }  // namespace detail
@@ -51,7 +51,7 @@ class Reason {
 
  private:
   struct Details;
-  friend Reason detail::current_error(const std::exception* caught);
+  friend Reason detail::current_error(const std::exception* caught) noexcept;
   friend std::string to_string(const Reason& reason);
 
   explicit Reason(Kind kind, std::shared_ptr<const Details> details = {}) noexcept

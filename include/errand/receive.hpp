@@ -1,7 +1,7 @@
 #pragma once
 
 #include <chrono>
-#include <errand/detail/dispatch.hpp>
+#include <errand/detail/located_receive.hpp>
 #include <errand/message.hpp>
 #include <errand/patterns.hpp>
 #include <errand/time.hpp>
@@ -18,16 +18,19 @@ namespace errand {
 //   when(pattern, handler), after(time, handler), deadline(point, handler)
 //
 // The message leaves the mailbox before its handler runs, so a handler may receive too.
+//
+// Up to 24 clauses, overloads that also note the caller's line stand in for this and receive_as().
 template <int&... NoExplicitArguments, class... Clauses>
+  requires detail::HasNoOverload<Clauses...>
 decltype(auto) receive(Clauses&&... clauses) {
-  using R = typename decltype(detail::result_of<Clauses...>())::type;
-  return detail::run_receive<R>(clauses...);
+  return detail::receive_at(detail::CallSite::unknown(), clauses...);
 }
 
 // The same for handlers whose results differ: each is converted to R. One that returns void must quit or throw.
 template <class R, class... Clauses>
+  requires detail::HasNoOverload<Clauses...>
 R receive_as(Clauses&&... clauses) {
-  return detail::run_receive<R>(clauses...);
+  return detail::run_receive<R>(detail::CallSite::unknown(), clauses...);
 }
 
 // Matches the messages of the handler's type that fit the pattern; see patterns.hpp. A guard must not wait. If it
@@ -52,18 +55,18 @@ detail::Deadline<Handler> deadline(std::chrono::time_point<std::chrono::steady_c
 
 // Waits for the next T.
 template <class T>
-T receive() {
-  return receive_as<T>([](T&& message) -> T { return std::move(message); });
+T receive(detail::CallSite site = {}) {
+  return receive_as<T>([](T&& message) -> T { return std::move(message); }, site);
 }
 
 // The next T, or nothing if none comes in time.
 template <class T>
-std::optional<T> receive(TimeLimit limit) {
+std::optional<T> receive(TimeLimit limit, detail::CallSite site = {}) {
   return receive_as<std::optional<T>>(
       [](T&& message) {
         return std::optional<T>{std::in_place, std::move(message)};
       },
-      after(limit, [] { return std::optional<T>{}; }));
+      after(limit, [] { return std::optional<T>{}; }), site);
 }
 
 }  // namespace errand

@@ -72,8 +72,8 @@ class [[nodiscard]] Pending {
   explicit Pending(detail::ReplySlot<R>* slot) noexcept : slot_(slot) {}
 
   // Waits until the request's deadline, and moves the reply out or throws CallError. A reply is taken once.
-  R get() {
-    slot().await();
+  R get(detail::CallSite site = {}) {
+    slot().await(site);
     return take();
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <errand/detail/call_site.hpp>
 #include <errand/spawn.hpp>
 #include <memory>
 #include <utility>
@@ -34,7 +35,7 @@ class Scope {
 
   // Waits for all the children. If one fails, or has failed without the owner noticing yet, it stops the rest as the
   // destructor does, and throws that child's exception or an ExitError. The scope can then be used again.
-  void join();
+  void join(detail::CallSite site = {});
 
  private:
   Pid start(const SpawnOptions& options, detail::BodyPtr body);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <errand/detail/call_site.hpp>
 #include <errand/message.hpp>
 #include <errand/name.hpp>
 #include <errand/pid.hpp>
@@ -64,8 +65,8 @@ struct UnsentLetter {
   Envelope* (*seal)(const void* message);
 };
 
-bool post_when_room(Pid to, TimeLimit limit, const UnsentLetter& letter);
-bool post_when_room(const Name& to, TimeLimit limit, const UnsentLetter& letter);
+bool post_when_room(Pid to, TimeLimit limit, const UnsentLetter& letter, CallSite site);
+bool post_when_room(const Name& to, TimeLimit limit, const UnsentLetter& letter, CallSite site);
 
 }  // namespace detail
 
@@ -94,8 +95,8 @@ bool send_urgent(const To& to, T&& message) {
 // Waits for room in the mailbox, whatever its Overflow. False, with the message unmoved, if the time runs out, the
 // receiver ends, or it is the caller itself and full.
 template <concepts::Message T, concepts::RecipientOf<T> To>
-bool send_wait(const To& to, T&& message, TimeLimit limit) {
-  return detail::post_when_room(to, limit, detail::UnsentLetter::of(std::forward<T>(message)));
+bool send_wait(const To& to, T&& message, TimeLimit limit, detail::CallSite site = {}) {
+  return detail::post_when_room(to, limit, detail::UnsentLetter::of(std::forward<T>(message)), site);
 }
 
 }  // namespace errand

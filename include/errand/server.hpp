@@ -1,5 +1,6 @@
 #pragma once
 
+#include <errand/detail/arities.hpp>
 #include <errand/detail/server_body.hpp>
 #include <memory>
 #include <tuple>
@@ -11,15 +12,16 @@ namespace errand {
 template <class Init, class... Clauses>
 class Server : public detail::MakesOwnBody {
  public:
-  explicit Server(Init init, Clauses... clauses) : parts_(std::move(init), std::move(clauses)...) {}
+  Server(detail::CallSite site, Init init, Clauses... clauses)
+      : site_(site), parts_(std::move(init), std::move(clauses)...) {}
 
   // Serves in the calling process, which then keeps its stack between messages. It never returns.
   void operator()() const& { serve_here(body()); }
   void operator()() && { serve_here(std::move(*this).body()); }
 
   // For spawn() and child().
-  auto body() const& { return std::make_unique<Body>(std::in_place, parts_); }
-  auto body() && { return std::make_unique<Body>(std::in_place, std::move(parts_)); }
+  auto body() const& { return std::make_unique<Body>(site_, parts_); }
+  auto body() && { return std::make_unique<Body>(site_, std::move(parts_)); }
 
  private:
   using Body = detail::ServerBody<Init, Clauses...>;
@@ -29,6 +31,7 @@ class Server : public detail::MakesOwnBody {
     body->run_uncaught();
   }
 
+  detail::CallSite site_;
   std::tuple<Init, Clauses...> parts_;
 };
 
@@ -39,9 +42,18 @@ class Server : public detail::MakesOwnBody {
 // an idle timeout. A message that the guards reject is tried again after each handler. One whose type no clause names
 // is dropped as `unhandled`, and logged. A server that traps exits still ends on its parent's Exit.
 template <class Init, class... Clauses>
-  requires(sizeof...(Clauses) > 0)
+  requires(sizeof...(Clauses) > 0 && detail::HasNoOverload<Clauses...>)
 Server<Init, Clauses...> server(Init init, Clauses... clauses) {
-  return Server<Init, Clauses...>{std::move(init), std::move(clauses)...};
+  return {detail::CallSite::unknown(), std::move(init), std::move(clauses)...};
 }
+
+// The same, noting the caller's line.
+#define ERRAND_DEFINE_SERVER(LIST)                                                \
+  template <class Init, LIST(ERRAND_CLAUSE_TYPE)>                                 \
+  auto server(Init init, LIST(ERRAND_CLAUSE_VALUE), detail::CallSite site = {}) { \
+    return Server{site, std::move(init), LIST(ERRAND_MOVED_CLAUSE)};              \
+  }
+ERRAND_FOR_EACH_ARITY(ERRAND_DEFINE_SERVER)
+#undef ERRAND_DEFINE_SERVER
 
 }  // namespace errand

@@ -83,13 +83,14 @@ class [[nodiscard]] Supervisor : public SupervisorRef {
   void stop() noexcept;
 
  private:
-  friend Supervisor supervise(SupervisorOptions options, std::vector<ChildSpec> children);
+  friend Supervisor supervise(SupervisorOptions options, std::vector<ChildSpec> children, detail::CallSite site);
 
   explicit Supervisor(Pid pid) noexcept : SupervisorRef(pid) {}
   SupervisorRef disown() noexcept { return std::exchange<SupervisorRef>(*this, {}); }
 };
 
 // Returns once the children have started, in order. If one fails to, it stops the others and throws StartError.
-[[nodiscard]] Supervisor supervise(SupervisorOptions options, std::vector<ChildSpec> children);
+[[nodiscard]] Supervisor supervise(SupervisorOptions options, std::vector<ChildSpec> children,
+                                   detail::CallSite site = {});
 
 }  // namespace errand

@@ -9,18 +9,14 @@
 #include <cstring>
 #include <stdexcept>
 
-#if ERRAND_ASAN
-#include <sanitizer/asan_interface.h>
-#elif ERRAND_TSAN
-#include <sanitizer/tsan_interface.h>
-#endif
+#include "support/sanitizers.hpp"
 
 namespace errand::detail {
 namespace {
 
 namespace fcontext = boost::context::detail;
 
-#if defined(__x86_64__) && !ERRAND_ASAN && !ERRAND_TSAN
+#if defined(__x86_64__)
 // jump_fcontext comes back with a jump, not a return. Called directly, it would leave an entry in the CPU's return
 // predictor, and every return after it would be mispredicted. This stub enters it with a jump too.
 [[gnu::naked, gnu::no_instrument_function]] __attribute__((no_stack_protector)) fcontext::transfer_t
@@ -40,9 +36,7 @@ fcontext::transfer_t jump(void* to, Carrier* carrier) {
   return stub(to, carrier, &fcontext::jump_fcontext);
 }
 #else
-[[gnu::always_inline]] inline fcontext::transfer_t jump(void* to, Carrier* carrier) {
-  return fcontext::jump_fcontext(to, carrier);
-}
+fcontext::transfer_t jump(void* to, Carrier* carrier) { return fcontext::jump_fcontext(to, carrier); }
 #endif
 
 }  // namespace
@@ -50,17 +44,19 @@ fcontext::transfer_t jump(void* to, Carrier* carrier) {
 Context::Context(std::span<std::byte> stack, Entry entry) noexcept : entry_(entry), stack_(stack) {
   resume_point_ = fcontext::make_fcontext(stack.data() + stack.size(), stack.size(), [](fcontext::transfer_t from) {
     auto& carrier = *static_cast<Carrier*>(from.data);
-    carrier.arrive(from.fctx, {});
+    carrier.arrive<true>(from.fctx, {});
     carrier.running().entry_(carrier);
   });
-#if ERRAND_TSAN
-  sanitizer_state_ = __tsan_create_fiber(0);
-#endif
+  if (has_tsan()) sanitizer_state_ = __tsan_create_fiber(0);
+  // What only a suspended context points to has not leaked.
+  if (has_lsan()) __lsan_register_root_region(stack.data(), stack.size());
 }
 
 Context::~Context() {
   if (entry_ == nullptr) return;
-#if ERRAND_ASAN
+  if (has_tsan()) __tsan_destroy_fiber(sanitizer_state_);
+  if (has_lsan()) __lsan_unregister_root_region(stack_.data(), stack_.size());
+  if (!has_asan()) return;
   // ASan frees a context's fake stack only when it is left for good, so pretend to enter it and leave.
   void* own_state = nullptr;
   const void* own_bottom = nullptr;
@@ -70,9 +66,6 @@ Context::~Context() {
   __sanitizer_start_switch_fiber(nullptr, own_bottom, own_size);
   __sanitizer_finish_switch_fiber(own_state, nullptr, nullptr);
   __asan_unpoison_memory_region(stack_.data(), stack_.size());
-#elif ERRAND_TSAN
-  __tsan_destroy_fiber(sanitizer_state_);
-#endif
 }
 
 void Carrier::check_platform() {
@@ -90,34 +83,41 @@ void Carrier::check_platform() {
 void Carrier::adopt_thread() noexcept {
   running_ = &home_;
   exceptions_ = abi::__cxa_get_globals();
-#if ERRAND_TSAN
-  home_.sanitizer_state_ = __tsan_get_current_fiber();
-#endif
+  float_mode_ = FloatMode::current();
+  sanitized_ = has_asan() || has_tsan();
+  if (has_tsan()) home_.sanitizer_state_ = __tsan_get_current_fiber();
 }
 
-Carrier& Carrier::switch_to(Context& next) noexcept {
+template <bool Sanitized>
+Carrier& Carrier::leave_for(Context& next) noexcept {
   ExceptionState exceptions;
   std::memcpy(&exceptions, exceptions_, sizeof exceptions);
+  const FloatMode float_mode = FloatMode::kept_by_boost ? FloatMode{} : FloatMode::current();
   target_ = &next;
   void* const resume_point = next.resume_point_;
-#if ERRAND_ASAN
-  __sanitizer_start_switch_fiber(&running_->sanitizer_state_, next.stack_.data(), next.stack_.size());
-#elif ERRAND_TSAN
-  __tsan_switch_to_fiber(next.sanitizer_state_, 0);
-#endif
-  const fcontext::transfer_t from = jump(resume_point, this);
+  if (Sanitized && has_asan()) {
+    __sanitizer_start_switch_fiber(&running_->sanitizer_state_, next.stack_.data(), next.stack_.size());
+  }
+  // ThreadSanitizer would count the return from any function of ours against the wrong fiber.
+  if (Sanitized && has_tsan()) __tsan_switch_to_fiber(next.sanitizer_state_, 0);
+  const fcontext::transfer_t from = Sanitized ? fcontext::jump_fcontext(resume_point, this) : jump(resume_point, this);
   auto& carrier = *static_cast<Carrier*>(from.data);
-  carrier.arrive(from.fctx, exceptions);
+  carrier.arrive<Sanitized>(from.fctx, exceptions);
+  if (!FloatMode::kept_by_boost) float_mode.restore();
   return carrier;
 }
 
+template Carrier& Carrier::leave_for<false>(Context& next) noexcept;
+template Carrier& Carrier::leave_for<true>(Context& next) noexcept;
+
+template <bool Sanitized>
 inline void Carrier::arrive(void* resume_point_of_previous, const ExceptionState& exceptions) noexcept {
-#if ERRAND_ASAN
-  const void* bottom = nullptr;
-  std::size_t size = 0;
-  __sanitizer_finish_switch_fiber(target_->sanitizer_state_, &bottom, &size);
-  if (running_ == &home_) home_.stack_ = {static_cast<std::byte*>(const_cast<void*>(bottom)), size};
-#endif
+  if (Sanitized && has_asan()) {
+    const void* bottom = nullptr;
+    std::size_t size = 0;
+    __sanitizer_finish_switch_fiber(target_->sanitizer_state_, &bottom, &size);
+    if (running_ == &home_) home_.stack_ = {static_cast<std::byte*>(const_cast<void*>(bottom)), size};
+  }
   running_->resume_point_ = resume_point_of_previous;
   running_ = target_;
   std::memcpy(exceptions_, &exceptions, sizeof exceptions);

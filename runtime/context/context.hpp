@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <span>
 
-#include "support/sanitizers.hpp"
+#include "context/float_mode.hpp"
 
 namespace errand::detail {
 
@@ -30,9 +30,7 @@ class Context {
   void* resume_point_ = nullptr;
   Entry entry_ = nullptr;  // Null for a thread's own context.
   std::span<std::byte> stack_;
-#if ERRAND_ASAN || ERRAND_TSAN
   void* sanitizer_state_ = nullptr;
-#endif
 };
 
 // The thread under the contexts. Only that thread touches it.
@@ -46,7 +44,10 @@ class Carrier {
 
   // Suspends the running context and resumes `next`. It returns when someone switches back, with the carrier that
   // did: `this` may by then be another thread's.
-  Carrier& switch_to(Context& next) noexcept;
+  Carrier& switch_to(Context& next) noexcept { return sanitized_ ? leave_for<true>(next) : leave_for<false>(next); }
+
+  // Gives the running context the floating-point mode that the thread began with.
+  void reset_float_mode() const noexcept { float_mode_.restore(); }
 
   Context& home() noexcept { return home_; }
   Context& running() const noexcept { return *running_; }
@@ -60,11 +61,16 @@ class Carrier {
     unsigned uncaught = 0;
   };
 
+  template <bool Sanitized>
+  Carrier& leave_for(Context& next) noexcept;
+  template <bool Sanitized>
   void arrive(void* resume_point_of_previous, const ExceptionState& exceptions) noexcept;
 
   Context* running_ = nullptr;
   Context* target_ = nullptr;
   void* exceptions_ = nullptr;
+  FloatMode float_mode_;
+  bool sanitized_ = false;
   Context home_;
 };
 

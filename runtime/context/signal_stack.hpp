@@ -1,18 +1,16 @@
 #pragma once
 
+#include <array>
 #include <csignal>
 #include <cstddef>
-#include <span>
 
 namespace errand::detail {
 
 // Gives the calling thread somewhere to run a signal handler when the stack it is on has overflowed.
 class SignalStack {
  public:
-  static constexpr std::size_t size = std::size_t{64} << 10;
-
-  explicit SignalStack(std::span<std::byte, size> memory) noexcept {
-    const stack_t stack{.ss_sp = memory.data(), .ss_flags = 0, .ss_size = size};
+  SignalStack() noexcept {
+    const stack_t stack{.ss_sp = memory_.data(), .ss_flags = 0, .ss_size = memory_.size()};
     sigaltstack(&stack, &previous_);
   }
   SignalStack(const SignalStack&) = delete;
@@ -21,6 +19,7 @@ class SignalStack {
 
  private:
   stack_t previous_{};
+  std::array<std::byte, std::size_t{64} << 10> memory_;
 };
 
 }  // namespace errand::detail

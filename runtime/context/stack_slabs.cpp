@@ -32,7 +32,7 @@ bool install_guard(std::byte* guard) {
 }  // namespace
 
 StackSlabs::StackSlabs(std::size_t stack_size)
-    : slot_size_(guard_size + stack_size),
+    : slot_size_(guard_size + std::max(stack_size, static_cast<std::size_t>(getpagesize()))),
       slots_per_slab_(std::clamp<std::size_t>(slab_size / slot_size_, 1, 64)),
       all_slots_(~std::uint64_t{0} >> (64 - slots_per_slab_)) {
   untrimmed_.reserve(max_untrimmed_slabs);
@@ -53,8 +53,9 @@ std::span<std::byte> StackSlabs::take() {
   if (!guarded && !install_guard(slot)) {
     const int error = errno;
     mark_free(slot, false);
-    throw std::system_error{error, std::generic_category(),
-                            "cannot guard another stack: raise vm.max_map_count, or use Linux 6.13 or newer"};
+    throw std::system_error{
+        error, std::generic_category(),
+        "cannot guard another stack: raise vm.max_map_count, or use Linux 6.13 or newer without mlockall"};
   }
   return {slot + guard_size, slot_size_ - guard_size};
 }
@@ -63,6 +64,7 @@ void StackSlabs::give_back(std::byte* stack_bottom) noexcept { mark_free(stack_b
 
 void StackSlabs::map_slab() {
   const std::size_t size = slots_per_slab_ * slot_size_;
+  Slabs::node_type entry = Slabs{{nullptr, Slab{.free = all_slots_}}}.extract(nullptr);  // Before anything is mapped.
   void* const base =
       mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
   if (base == MAP_FAILED) {
@@ -70,7 +72,8 @@ void StackSlabs::map_slab() {
                             "cannot map another stack: check ulimit -v, vm.overcommit_memory and vm.max_map_count"};
   }
   madvise(base, size, MADV_NOHUGEPAGE);
-  with_room_.emplace(static_cast<std::byte*>(base), Slab{.free = all_slots_});
+  entry.key() = static_cast<std::byte*>(base);
+  with_room_.insert(std::move(entry));
 }
 
 void StackSlabs::mark_free(std::byte* slot, bool guarded) noexcept {

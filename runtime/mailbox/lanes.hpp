@@ -47,6 +47,9 @@ class Lanes {
     for (Lane& lane : lanes_) size_ += lane.messages.move_if(other, wanted);
     return size_;
   }
+  void for_each_lane(auto visit) const {
+    for (const Lane& lane : lanes_) visit(lane.messages);
+  }
   // Everything, oldest first.
   EnvelopeQueue take_all() noexcept;
 

@@ -16,7 +16,7 @@ TicketRef Ticket::make_timer(EnvelopePtr letter, std::shared_ptr<Courier> courie
   return TicketRef{new Ticket{std::move(letter), Shape::plain, 2 * one_reference}};
 }
 
-TicketRef Ticket::make_counted(EnvelopePtr letter, unsigned more_references) {
+TicketRef Ticket::make_counted(EnvelopePtr& letter, unsigned more_references) {
   const std::uint32_t state = (1 + more_references) * one_reference | counted_bit;
   return TicketRef{new Ticket{std::move(letter), Shape::plain, state}};
 }
@@ -32,7 +32,7 @@ bool Ticket::spent() const noexcept {
 
 std::uint32_t Ticket::change_if_live(auto change) noexcept {
   std::uint32_t state = state_.load(acquire);
-  while (fate_in(state) == Fate::live && !state_.compare_exchange_weak(state, change(state), acq_rel, acquire)) {
+  while (fate_in(state) == Fate::live && !state_.compare_exchange(state, change(state), acq_rel)) {
   }
   return state;
 }

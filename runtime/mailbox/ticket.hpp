@@ -43,7 +43,8 @@ class Ticket : public Envelope {
 
   // A timer has a second reference, for the caller to adopt as its handle.
   static TicketRef make_timer(EnvelopePtr letter, std::shared_ptr<Courier> courier);
-  static TicketRef make_counted(EnvelopePtr letter, unsigned more_references);
+  // If this throws, the caller keeps the letter.
+  static TicketRef make_counted(EnvelopePtr& letter, unsigned more_references);
   static TicketRef make_expiring(EnvelopePtr letter, Instant expiry);
 
   // Null unless the envelope is a ticket.

@@ -15,7 +15,7 @@ inline bool TicketHeap::precedes(const Entry& one, const Entry& other) noexcept 
   return static_cast<std::int32_t>(one.ticket->serial - other.ticket->serial) < 0;  // Serials wrap around.
 }
 
-void TicketHeap::push(Instant time, TicketRef ticket) {
+void TicketHeap::push(Instant time, TicketRef&& ticket) {
   // Most tickets end without anyone saying so. Sweeping at each doubling bounds those too.
   if (entries_.size() >= sweep_at_size_) sweep();
   std::size_t hole = entries_.size();

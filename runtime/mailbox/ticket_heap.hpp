@@ -20,7 +20,8 @@ class TicketHeap {
   // No later than that of the earliest live ticket.
   Instant earliest() const noexcept { return entries_.empty() ? never : entries_.front().time; }
 
-  void push(Instant time, TicketRef ticket);
+  // If this throws, the caller keeps the reference.
+  void push(Instant time, TicketRef&& ticket);
   // The earliest live ticket, if its time is `limit` or before.
   TicketRef pop(Instant limit) noexcept;
   // The newest timer is the likeliest to be cancelled, and is usually still last.

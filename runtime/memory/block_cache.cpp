@@ -1,6 +1,8 @@
 // Small blocks for messages, calls and process bodies. Each thread keeps up to two batches of each size, which only it
 // touches; a block may be freed by any thread, and joins that thread's cache.
 
+#include <pthread.h>
+
 #include <array>
 #include <errand/detail/pooled.hpp>
 #include <mutex>
@@ -16,8 +18,11 @@ constexpr std::size_t granule = 16;
 constexpr std::size_t size_classes = 32;
 constexpr std::size_t class_of(std::size_t size) { return (size - 1) / granule; }
 
-// AddressSanitizer can check only blocks that it hands out itself.
-constexpr bool is_pooled(std::size_t size) { return !ERRAND_ASAN && class_of(size) < size_classes; }
+constexpr bool is_small(std::size_t size) { return class_of(size) < size_classes; }
+
+// A sanitizer follows only the blocks that it hands out itself. The shelves then stay bare, and every call falls
+// through.
+bool pools_blocks() noexcept { return !has_asan() && !has_blind_tsan(); }
 
 struct Shelf {
   FreeBlock* loose = nullptr;
@@ -25,7 +30,7 @@ struct Shelf {
   unsigned room = 0;           // For more loose blocks. Zero, with none loose, until the shelf is first used.
 };
 
-[[gnu::tls_model("initial-exec")]] constinit thread_local std::array<Shelf, size_classes> shelves{};
+constinit thread_local std::array<Shelf, size_classes> shelves{};
 constinit thread_local bool thread_is_ending = false;
 
 BlockStore& store(std::size_t size_class) {
@@ -36,23 +41,22 @@ BlockStore& store(std::size_t size_class) {
   return *stores[size_class];
 }
 
-struct ShelfCloser {
-  ~ShelfCloser() {
-    thread_is_ending = true;
-    for (std::size_t size_class = 0; size_class < size_classes; ++size_class) {
-      const Shelf shelf = std::exchange(shelves[size_class], {});
-      for (FreeBlock* chain : {shelf.loose, shelf.batch}) {
-        if (chain != nullptr) store(size_class).give_back(chain);
-      }
+void close_shelves(void* /*unused*/) noexcept {
+  thread_is_ending = true;
+  for (std::size_t size_class = 0; size_class < size_classes; ++size_class) {
+    const Shelf shelf = std::exchange(shelves[size_class], {});
+    for (FreeBlock* chain : {shelf.loose, shelf.batch}) {
+      if (chain != nullptr) store(size_class).give_back(chain);
     }
   }
-};
+}
 
-// False in the destructors of thread-locals that outlive the cache.
+// False if nothing would close them. It uses a key, since glibc aborts if it has no memory to note the destructor of a
+// thread_local.
 bool open_shelves() noexcept {
-  if (thread_is_ending) return false;
-  static thread_local const ShelfCloser closer;
-  return true;
+  static pthread_key_t key;
+  static const bool has_key = pthread_key_create(&key, &close_shelves) == 0;
+  return !thread_is_ending && has_key && pthread_setspecific(key, &shelves) == 0;
 }
 
 void* take_loose(Shelf& shelf) noexcept {
@@ -65,7 +69,9 @@ void put_loose(Shelf& shelf, void* block) noexcept {
   shelf.loose = new (block) FreeBlock{shelf.loose};
 }
 
-[[gnu::noinline]] void* restock_and_take(std::size_t size_class) {
+[[gnu::noinline]] void* restock_and_take(std::size_t size) {
+  if (!pools_blocks()) return ::operator new(size);
+  const std::size_t size_class = class_of(size);
   Shelf& shelf = shelves[size_class];
   FreeBlock* const batch =
       shelf.batch != nullptr ? std::exchange(shelf.batch, nullptr) : store(size_class).take_batch();
@@ -79,6 +85,7 @@ void put_loose(Shelf& shelf, void* block) noexcept {
 }
 
 [[gnu::noinline]] void make_room_and_put(void* block, std::size_t size_class) noexcept {
+  if (!pools_blocks()) return ::operator delete(block);
   BlockStore& blocks = store(size_class);
   if (!open_shelves()) return blocks.give_back(new (block) FreeBlock{nullptr});
   Shelf& shelf = shelves[size_class];
@@ -91,13 +98,13 @@ void put_loose(Shelf& shelf, void* block) noexcept {
 
 // Never inlined: a caller that waits may resume on another thread, and must not keep this one's shelves.
 [[gnu::noinline]] void* allocate_block(std::size_t size) {
-  if (!is_pooled(size)) return ::operator new(size);
+  if (!is_small(size)) return ::operator new(size);
   Shelf& shelf = shelves[class_of(size)];
-  return shelf.loose != nullptr ? take_loose(shelf) : restock_and_take(class_of(size));
+  return shelf.loose != nullptr ? take_loose(shelf) : restock_and_take(size);
 }
 
 [[gnu::noinline]] void free_block(void* block, std::size_t size) noexcept {
-  if (!is_pooled(size)) return ::operator delete(block);
+  if (!is_small(size)) return ::operator delete(block);
   Shelf& shelf = shelves[class_of(size)];
   if (shelf.room == 0) return make_room_and_put(block, class_of(size));
   put_loose(shelf, block);

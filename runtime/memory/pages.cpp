@@ -11,6 +11,8 @@
 #include <span>
 #include <vector>
 
+#include "support/immortal.hpp"
+
 namespace errand::detail {
 namespace {
 
@@ -45,28 +47,33 @@ class Pages {
   }
 
  private:
+  // Near a limit on memory, a smaller region may still fit.
   void map_region() {
-    const std::size_t slabs = (regions_ + 1) * slabs_per_region;
+    const std::size_t slabs = slabs_mapped_ + slabs_per_region;
     if (cold_.capacity() < slabs) cold_.reserve(2 * slabs);  // So that giving back cannot fail.
 
-    std::size_t space = region_size + slab_size;
-    void* region = mmap(nullptr, space, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (region == MAP_FAILED) throw std::bad_alloc{};
-    madvise(region, space, MADV_NOHUGEPAGE);  // Or the kernel would fill in the slabs that were given back.
-    unused_ = {static_cast<std::byte*>(std::align(slab_size, region_size, region, space)), region_size};
-    ++regions_;
+    for (std::size_t size = region_size; size >= slab_size; size /= 4) {
+      std::size_t space = size + slab_size;
+      void* region = mmap(nullptr, space, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+      if (region == MAP_FAILED) continue;
+      madvise(region, space, MADV_NOHUGEPAGE);  // Or the kernel would fill in the slabs that were given back.
+      unused_ = {static_cast<std::byte*>(std::align(slab_size, size, region, space)), size};
+      slabs_mapped_ += size / slab_size;
+      return;
+    }
+    throw std::bad_alloc{};
   }
 
   std::mutex mutex_;
   std::span<std::byte> unused_;
   std::vector<void*> warm_;
   std::vector<void*> cold_;
-  std::size_t regions_ = 0;
+  std::size_t slabs_mapped_ = 0;
 };
 
 Pages& pages() {
-  static auto* const instance = new Pages;  // Never destroyed: threads may free blocks while the program exits.
-  return *instance;
+  static Pages& instance = immortal([] { return Pages{}; });
+  return instance;
 }
 
 }  // namespace

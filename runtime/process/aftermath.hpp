@@ -49,7 +49,7 @@ class Aftermath {
     boost::container::small_vector<TicketRef, 2> forwards;
   };
 
-  Work& work() { return *(work_ ? work_ : work_ = std::make_unique<Work>()); }
+  Work& work() noexcept;
   void finish() noexcept;
 
   std::unique_ptr<Work> work_;

@@ -38,7 +38,7 @@ class BlockingJob final : public BlockingPool::Job {
 
   bool leave_queue(State next) noexcept {
     State expected = State::queued;
-    return state_.compare_exchange_strong(expected, next, acq_rel);
+    return state_.compare_exchange(expected, next, acq_rel);
   }
 
   Body& body_;
@@ -48,13 +48,25 @@ class BlockingJob final : public BlockingPool::Job {
   Atomic<State> state_{State::queued};
 };
 
+// The others get a turn before the caller goes on, as they would have during the job.
+void run_inline(Body& body) {
+  Reason failure;
+  {
+    const Uninterruptible guard;
+    body.run(failure);
+  }
+  yield();
+  if (failure != Reason::Kind::normal) rethrow(failure);
+}
+
 }  // namespace
 
-void run_blocking(BodyPtr body) {
+void run_blocking(BodyPtr body, CallSite site) {
   Process& self = begin_wait("blocking");
+  if (is_simulated(self.id)) return run_inline(*body);
   auto job = std::make_unique<BlockingJob>(*body, self);
   self.system->blocking.submit(*job);
-  const auto wait = [&] { wait_for_event(self, "blocking", job.get(), [&] { return job->done(); }); };
+  const auto wait = [&] { wait_for_event(self, {Wait::blocking, site, job.get()}, [&] { return job->done(); }); };
   try {
     wait();
   } catch (...) {

@@ -11,6 +11,7 @@
 #include "process/limits.hpp"
 #include "process/locked.hpp"
 #include "process/system.hpp"
+#include "support/memory_reserve.hpp"
 
 namespace errand {
 
@@ -58,11 +59,17 @@ void report(const DeadLetter& letter) {
              type_name;
     });
   }
-  if (system->options.on_dead_letter) system->options.on_dead_letter(letter.target, letter.cause, type_name);
+  try {
+    if (system->options.on_dead_letter) system->options.on_dead_letter(letter.target, letter.cause, type_name);
+  } catch (const std::bad_alloc&) {
+    system->log.write_sparingly(LogLevel::error, [&] { return "on_dead_letter ran out of memory on " + type_name; });
+  }
 }
 
 // A hook that forwards to a process that has ended would be called for ever, so it hears of its own drops only once.
 void dispose(DeadLetter letter) {
+  if (Simulator* simulator = Simulator::of_thread())
+    simulator->note_dropped(letter.target, *letter.envelope->type, letter.cause);
   disposal->hook_generation = letter.hook_generation;
   if (const auto on_drop = letter.envelope->type->on_drop) on_drop(*letter.envelope, letter.cause);
   disposal->hook_generation = letter.hook_generation + 1;
@@ -75,7 +82,8 @@ void dispose(DeadLetter letter) {
 // Never inlined, so that `disposal` is always the current thread's.
 [[gnu::noinline]] void drop(Pid target, EnvelopePtr letter, DropCause cause) noexcept {
   if (disposal != nullptr) {
-    return disposal->deferred.push_back({target, std::move(letter), cause, disposal->hook_generation});
+    DeadLetter deferred{target, std::move(letter), cause, disposal->hook_generation};
+    return insist([&] { disposal->deferred.push_back(std::move(deferred)); });
   }
   const NoWaiting no_waiting{"on_drop, on_dead_letter or a dropped message's destructor"};
   Disposal own;

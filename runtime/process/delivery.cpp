@@ -5,6 +5,7 @@
 
 #include "process/dead_letters.hpp"
 #include "process/gate.hpp"
+#include "support/memory_reserve.hpp"
 
 namespace errand::detail {
 namespace {
@@ -32,7 +33,8 @@ namespace {
 }
 
 [[gnu::noinline]] bool post_through_gate(Pid to, Process* record, Envelope* envelope) noexcept {
-  const bool gated = record != nullptr && record->id == to && record->phase == Process::Phase::gated;
+  if (record == nullptr) return post_the_long_way(to, lock_record_of(to), envelope);
+  const bool gated = record->id == to && record->phase == Process::Phase::gated;
   if (gated && record->gate->lets_through(*envelope)) return enqueue_and_unlock(*record, *envelope);
   return post_the_long_way(to, record, envelope);
 }
@@ -40,7 +42,8 @@ namespace {
 }  // namespace
 
 bool post(Pid to, Envelope* envelope) noexcept {
-  Process* const record = lock_record_of(to);
+  Process* const record = real_record_of(to);
+  if (record != nullptr) record->lock.lock();
   if (record == nullptr || record->id != to || record->phase != Process::Phase::open) [[unlikely]] {
     return post_through_gate(to, record, envelope);
   }
@@ -57,14 +60,23 @@ bool post_urgent(Pid to, Envelope* envelope) {
 }
 
 bool deliver(Locked& process, EnvelopePtr envelope, Aftermath& aftermath) {
-  if (process->gate || envelope->role == Role::ticket) return pass_gate(process, std::move(envelope), aftermath);
-  queue(process, std::move(envelope));
+  if (!pass_gate(process, envelope, aftermath)) return false;
+  dispatch(process, std::move(envelope));
   return true;
 }
 
-void queue(Locked& process, EnvelopePtr envelope) {
+void hand_over(Locked& process, EnvelopePtr envelope, Aftermath& aftermath) {
+  if (pass_gate(process, envelope, aftermath)) queue(process, std::move(envelope));
+}
+
+void dispatch(Locked& process, EnvelopePtr envelope) noexcept {
+  if (is_simulated(process->id) && Simulator::of_thread()->carry(*process, envelope)) return;
+  queue(process, std::move(envelope));
+}
+
+void queue(Locked& process, EnvelopePtr envelope) noexcept {
   if (!envelope->urgent) return process.enqueue(*envelope.release());
-  EnvelopeQueue& inbox = process->ensure_ties().urgent_inbox;
+  EnvelopeQueue& inbox = insist([&] { return &process->ensure_ties(); })->urgent_inbox;
   if ((process->wake_on & envelope->type->bit) != 0) process.wake();
   inbox.push(*envelope.release());
   process->raise_alert(Process::urgent_mail);

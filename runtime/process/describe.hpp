@@ -9,13 +9,19 @@
 
 namespace errand::detail {
 
+// `file:line`, and `1.5 ms`.
+std::string describe(CallSite site);
+std::string describe(std::chrono::nanoseconds time);
+
 // `process <0.3.1> "label"`. The caller is the process, or holds its lock.
 std::string describe(const Process& process);
+// That, and where it waits, for what, and what is in its mailbox. Empty if it has ended.
+std::string whereabouts(Pid pid);
 
 // How long whoever stops a process waits before it says so, and between reminders.
 inline constexpr std::chrono::seconds stop_patience{5};
 
 // Logs that `stopper` still waits for these processes, and where the first few are.
-void report_stragglers(Log& log, const std::string& stopper, std::span<const Pid> pids) noexcept;
+void report_stragglers(Log& log, const std::string& stopper, std::span<const Pid> pids);
 
 }  // namespace errand::detail

@@ -14,6 +14,7 @@
 #include "process/signals.hpp"
 #include "process/system.hpp"
 #include "process/waits.hpp"
+#include "support/immortal.hpp"
 
 namespace errand::detail {
 namespace {
@@ -32,7 +33,7 @@ struct Estate {
 };
 
 void log_if_abnormal(Process& self, const Ending& ending) noexcept {
-  if (ending.reason == Reason::Kind::normal || ending.reason == Reason::Kind::shutdown || self.stillborn) return;
+  if (!is_abnormal(ending.reason) || self.stillborn) return;
   if (self.failure_is_reported || self.system->stopping() || (ending.by_signal && self.system->quiet())) return;
   self.system->log.write(LogLevel::error, [&] { return describe(self) + " exited: " + to_string(ending.reason); });
 }
@@ -138,7 +139,9 @@ void finish(Process& self, Reason own) noexcept {
   System& system = *self.system;
   if (self.pinned) system.pinned.retire(*self.scheduler);  // While the process still holds up a shutdown.
   Estate estate{self.id};
+  if (system.simulator != nullptr) system.simulator->land_all_mail(self.id);
   close(self, estate);
+  if (system.simulator != nullptr) system.simulator->bury(self, ending.reason);
   Worker& worker = *Worker::current();
   worker.forget_task();
   system.table.release(self, worker.index());
@@ -150,8 +153,8 @@ void finish(Process& self, Reason own) noexcept {
 }  // namespace
 
 const Reason& Body::foreign_exit() {
-  static const auto* const reason = new Reason{Reason::error("rethrew the exit of another process")};
-  return *reason;
+  static const Reason& reason = immortal([] { return Reason::error("rethrew the exit of another process"); });
+  return reason;
 }
 
 void run_to_end(Process& self) noexcept {
@@ -166,7 +169,7 @@ void run_to_end(Process& self) noexcept {
 
 void end_without_stack(Process& self, const char* why) noexcept {
   self.waits_forbidden_in = "a process that has no stack";
-  finish(self, Reason::error(why));
+  finish(self, insist([&] { return Reason::error(why); }));
 }
 
 }  // namespace errand::detail

@@ -2,6 +2,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "process/simulator.hpp"
 #include "process/timers.hpp"
 #include "process/waits.hpp"
 #include "support/futex.hpp"
@@ -20,11 +21,13 @@ constexpr std::uint32_t holder_gone = 32;
 
 constexpr std::uint32_t timed_out = failed + CallError::timeout;
 
+CallError::Kind kind_of(std::uint32_t outcome) noexcept { return static_cast<CallError::Kind>(outcome - failed); }
+
 // Sets `bits` unless there is an outcome already.
 bool set_while_open(Atomic<std::uint32_t>& state, std::uint32_t bits) noexcept {
   std::uint32_t seen = state.load(acquire);
   while ((seen & outcome_bits) == open) {
-    if (state.compare_exchange_weak(seen, seen | bits, acq_rel, acquire)) return true;
+    if (state.compare_exchange(seen, seen | bits, acq_rel)) return true;
   }
   return false;
 }
@@ -48,7 +51,7 @@ bool Exchange::still_open() noexcept {
   return false;
 }
 
-void Exchange::await() {
+void Exchange::await(CallSite site) {
   Process* const self = current_process() != nullptr ? &begin_wait("Pending::get") : nullptr;
   if (const Pid waiter = self != nullptr ? self->id : Pid{}; waiter != waiter_.load(relaxed)) {
     // The Pending has changed hands. Whoever settles after this sees the new waiter; who did before is seen below.
@@ -57,8 +60,7 @@ void Exchange::await() {
   }
 
   if (self != nullptr) {
-    wait_for_event(
-        *self, "call", this, [this] { return settled(); }, deadline_);
+    wait_for_event(*self, {Wait::call, site, this, deadline_}, [this] { return settled(); });
   } else {
     std::uint32_t seen = state_.load(acquire);
     while ((seen & outcome_bits) == open && futex_wait(state_, seen, deadline_)) seen = state_.load(acquire);
@@ -70,8 +72,8 @@ void Exchange::throw_if_failed() const {
   const std::uint32_t state = state_.load(acquire);
   const std::uint32_t outcome = state & outcome_bits;
   if (outcome == replied) return;
-  const auto kind = static_cast<CallError::Kind>(outcome - failed);
-  throw CallError{kind, outcome == timed_out ? Reason{} : reason_, (state & taken_bit) != 0, call_type_->name};
+  throw CallError{kind_of(outcome), outcome == timed_out ? Reason{} : reason_, (state & taken_bit) != 0,
+                  call_type_->name};
 }
 
 void Exchange::answer_with(EnvelopePtr answer) {
@@ -113,6 +115,11 @@ void Exchange::fail_unanswered(Exchange* first, CallError::Kind kind, const Reas
 
 void Exchange::settle(std::uint32_t outcome) noexcept {
   if (!set_while_open(state_, outcome)) return;
+  if (Simulator* simulator = Simulator::of_thread()) {
+    const Pid waiter = waiter_.load(relaxed);
+    simulator->note_outcome(waiter, *call_type_, outcome == replied ? std::nullopt : std::optional{kind_of(outcome)});
+    if (!answer_) simulator->land_mail_from_sender(waiter);
+  }
   if (answer_) {
     // Once it is due it is on its way, and a guard may be reading it.
     if (outcome != timed_out) bring_forward(caller_, *answer_);

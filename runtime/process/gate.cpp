@@ -3,6 +3,7 @@
 #include "process/delivery.hpp"
 #include "process/locked.hpp"
 #include "process/signals.hpp"
+#include "support/immortal.hpp"
 
 namespace errand::detail {
 namespace {
@@ -16,8 +17,8 @@ void publish_next_time(Process& process) noexcept {
 void turn_away(Locked& process, EnvelopePtr envelope, Aftermath& aftermath) {
   aftermath.drop(process->id, std::move(envelope), DropCause::full);
   if (process->gate->limits->overflow() == Overflow::exit) {
-    static const auto* const overflowed = new Reason{Reason::error("its mailbox is full")};
-    doom(process, *overflowed);
+    static const Reason& overflowed = immortal([] { return Reason::error("its mailbox is full"); });
+    doom(process, overflowed);
   } else {
     wake_if_clogged(process);
   }
@@ -30,11 +31,12 @@ void adopt(Locked& process, Ticket& ticket, Aftermath& aftermath) {
   if (!ticket.mark_queued()) {
     release_cancelled(process, ticket, aftermath);
   } else if (ticket.expiry() != never) {
-    hold_until(process, ticket.expiry(), ticket.share());
+    // Left out of the agenda, it is still dropped when a receive meets it.
+    insist([&] { hold_until(process, ticket.expiry(), ticket.share()); }, [] {});
   }
 }
 
-bool admit_and_queue(Locked& process, EnvelopePtr envelope, Aftermath& aftermath) {
+bool admit(Locked& process, EnvelopePtr& envelope, Aftermath& aftermath) {
   Ticket* const ticket = Ticket::from(*envelope);
   if (Limits* limits = process->gate->limits.get()) {
     std::size_t evicted = 0;
@@ -45,7 +47,6 @@ bool admit_and_queue(Locked& process, EnvelopePtr envelope, Aftermath& aftermath
     if (evicted != 0) note_litter(process, evicted);
   }
   if (ticket != nullptr) adopt(process, *ticket, aftermath);
-  queue(process, std::move(envelope));
   return true;
 }
 
@@ -58,8 +59,9 @@ void expire(Locked& process, Ticket& ticket, Aftermath& aftermath) {
 
 }  // namespace
 
-bool pass_gate(Locked& process, EnvelopePtr envelope, Aftermath& aftermath) {
-  process->ensure_gate();
+bool pass_gate(Locked& process, EnvelopePtr& envelope, Aftermath& aftermath) {
+  if (!process->gate && envelope->role != Role::ticket) return true;
+  insist([&] { process->ensure_gate(); });
   catch_up_agenda(process, aftermath);
   // One that has been inherited still has its room, and is left for the agenda.
   if (const Ticket* ticket = Ticket::from(*envelope);
@@ -67,7 +69,7 @@ bool pass_gate(Locked& process, EnvelopePtr envelope, Aftermath& aftermath) {
     aftermath.drop(process->id, std::move(envelope), DropCause::expired);
     return false;
   }
-  return admit_and_queue(process, std::move(envelope), aftermath);
+  return admit(process, envelope, aftermath);
 }
 
 void hold_until(Locked& process, Instant due, TicketRef ticket) {
@@ -89,8 +91,8 @@ void catch_up_agenda(Locked& process, Aftermath& aftermath) {
     } else if (gate.forwards) {
       ticket->holder.store({}, relaxed);
       aftermath.forward(std::move(ticket));
-    } else {
-      admit_and_queue(process, EnvelopePtr{ticket.release()}, aftermath);
+    } else if (EnvelopePtr due{ticket.release()}; admit(process, due, aftermath)) {
+      queue(process, std::move(due));
     }
   }
   publish_next_time(*process);

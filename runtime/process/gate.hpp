@@ -36,8 +36,8 @@ struct Gate : Pooled {
 
 // All of these need an open process.
 
-// Queues the envelope or, if it finds no room or has expired, drops it and returns false.
-bool pass_gate(Locked& process, EnvelopePtr envelope, Aftermath& aftermath);
+// Readies the envelope to be queued, which may wrap it. If it finds no room or has expired, drops it and returns false.
+bool pass_gate(Locked& process, EnvelopePtr& envelope, Aftermath& aftermath);
 void hold_until(Locked& process, Instant due, TicketRef ticket);
 void catch_up_agenda(Locked& process, Aftermath& aftermath);
 // For a ticket that the process holds, and that the caller has a reference to.

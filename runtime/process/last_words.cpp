@@ -1,6 +1,8 @@
 #include "process/last_words.hpp"
 
 #include <cxxabi.h>
+#include <sys/auxv.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include <array>
@@ -34,7 +36,11 @@ class FatalMessage {
   }
 
   FatalMessage& operator<<(const Process& process) noexcept {
-    *this << "process <0." << slot_of(process.id) << "." << generation_of(process.id) << ">";
+    if (is_simulated(process.id)) {
+      *this << "process <sim." << static_cast<std::uint32_t>(process.id.bits()) << ">";
+    } else {
+      *this << "process <0." << slot_of(process.id) << "." << generation_of(process.id) << ">";
+    }
     return process.label ? *this << " \"" << *process.label << "\"" : *this;
   }
 
@@ -57,26 +63,47 @@ constinit unsigned users = 0;
 constinit struct sigaction earlier_action {};
 constinit std::terminate_handler earlier_terminate = nullptr;
 
+// The kernel names no address when the frame for some other signal's handler does not fit on the stack.
+bool has_overflowed(const Fiber& fiber, const siginfo_t& info, const ucontext_t& context) noexcept {
+  if (info.si_code != SI_KERNEL && fiber.guard_contains(info.si_addr)) return true;
+#if defined(__x86_64__)
+  const auto stack_pointer = static_cast<std::uintptr_t>(context.uc_mcontext.gregs[REG_RSP]);
+#else
+  const std::uintptr_t stack_pointer = context.uc_mcontext.sp;
+#endif
+  const std::uintptr_t room = stack_pointer - reinterpret_cast<std::uintptr_t>(fiber.stack().data());
+  return info.si_code == SI_KERNEL && room < getauxval(AT_MINSIGSTKSZ);
+}
+
+// Does what the kernel would have done with the earlier action.
+void pass_on(int signal, siginfo_t* info, void* context) {
+  if (earlier_action.sa_handler == SIG_IGN && info->si_code <= 0) return;
+  const bool has_handler = earlier_action.sa_handler != SIG_DFL && earlier_action.sa_handler != SIG_IGN;
+  if (!has_handler || (earlier_action.sa_flags & SA_RESETHAND) != 0) std::signal(signal, SIG_DFL);
+  if (!has_handler) {
+    // A fault at an address repeats on return, with that address intact. Any other signal has to be sent again.
+    if (info->si_code <= 0 || info->si_code == SI_KERNEL) std::raise(signal);
+    return;
+  }
+  pthread_sigmask(SIG_BLOCK, &earlier_action.sa_mask, nullptr);
+  if ((earlier_action.sa_flags & SA_SIGINFO) != 0) return earlier_action.sa_sigaction(signal, info, context);
+  earlier_action.sa_handler(signal);
+}
+
 void on_fault(int signal, siginfo_t* info, void* context) {
   const Process* const process = current_process();
   const Fiber* const fiber = process != nullptr ? Worker::current()->fiber() : nullptr;
-  if (fiber != nullptr && fiber->guard_contains(info->si_addr)) {
+  if (fiber != nullptr && has_overflowed(*fiber, *info, *static_cast<const ucontext_t*>(context))) {
     (FatalMessage{} << "errand: stack overflow in " << *process << ": its stack_size is " << process->stack_size
                     << " bytes; raise it in SpawnOptions or Options")
         .abort();
   }
-  if ((earlier_action.sa_flags & SA_SIGINFO) != 0) return earlier_action.sa_sigaction(signal, info, context);
-  if (earlier_action.sa_handler != SIG_DFL && earlier_action.sa_handler != SIG_IGN) {
-    return earlier_action.sa_handler(signal);
-  }
-  // A real fault repeats on return, with its address intact. A signal that was sent has to be sent again.
-  std::signal(signal, SIG_DFL);
-  if (info->si_code <= 0) std::raise(signal);
+  pass_on(signal, info, context);
 }
 
 [[noreturn]] void on_terminate() {
   // GCC does not always enter a handler for the exception before it calls std::terminate.
-  const std::type_info* const thrown = abi::__cxa_current_exception_type();
+  const std::type_info* const thrown = std::current_exception() ? abi::__cxa_current_exception_type() : nullptr;
   const Process* const process = current_process();
   if (process != nullptr && process->fate == Process::Fate::sealed &&
       (thrown == nullptr || *thrown == typeid(Unwind))) {

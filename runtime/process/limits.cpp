@@ -2,6 +2,8 @@
 
 #include <errand/detail/exchange.hpp>
 
+#include "support/memory_reserve.hpp"
+
 namespace errand::detail {
 namespace {
 
@@ -28,6 +30,11 @@ bool take_back_one(TicketHeap& heap, Instant limit, DropCause cause, Pid target,
   return false;
 }
 
+// A message that there is no memory to list is queued all the same. Senders just cannot take it back.
+void list(TicketHeap& heap, Instant time, TicketRef ticket) noexcept {
+  insist([&] { heap.push(time, std::move(ticket)); }, [] {});
+}
+
 }  // namespace
 
 std::shared_ptr<Limits> Limits::of(const SpawnOptions& options) {
@@ -46,8 +53,8 @@ bool Limits::admit(Pid target, EnvelopePtr& envelope, Aftermath& aftermath, std:
   } else if (take_room(target, aftermath, evicted) != nullptr) {
     if (take_back_one(by_age_, never, DropCause::full, target, aftermath)) {
       ++evicted;
-    } else if (take_room(target, aftermath, evicted) != nullptr) {  // The receiver may just have emptied the mailbox.
-      return false;
+    } else if (overflow_ != Overflow::drop_oldest || take_room(target, aftermath, evicted) != nullptr) {
+      return false;  // With nothing to evict, the receiver may just have emptied the mailbox: hence the second try.
     }
   }
   enrol(envelope);
@@ -76,12 +83,12 @@ void Limits::enrol(EnvelopePtr& envelope) {
   if (Ticket* ticket = Ticket::from(*envelope)) {
     ticket->mark_counted(listings);
   } else if (listings != 0) {
-    envelope = EnvelopePtr{Ticket::make_counted(std::move(envelope), listings).release()};
+    envelope = EnvelopePtr{insist([&] { return Ticket::make_counted(envelope, listings); }).release()};
   } else {
     envelope->counted = true;
   }
-  if (expires) by_expiry_.push(expiry, TicketRef{Ticket::from(*envelope)});
-  if (ages) by_age_.push(Instant{++admitted_}, TicketRef{Ticket::from(*envelope)});
+  if (expires) list(by_expiry_, expiry, TicketRef{Ticket::from(*envelope)});
+  if (ages) list(by_age_, Instant{++admitted_}, TicketRef{Ticket::from(*envelope)});
 }
 
 }  // namespace errand::detail

@@ -27,8 +27,8 @@ Log::~Log() {
 
 bool Log::admit(Allowance& allowance) noexcept {
   const std::lock_guard guard{mutex_};
-  if (reached(allowance.window_ends)) {
-    allowance.window_ends = clock_now() + allowance.window;
+  if (const Instant now = allowance.clock(); now >= allowance.window_ends) {
+    allowance.window_ends = now + allowance.window;
     allowance.used = 0;
     report_suppressed(allowance);
   }
@@ -41,20 +41,20 @@ bool Log::admit(Allowance& allowance) noexcept {
   return admitted;
 }
 
-void Log::emit(LogLevel level, const std::string& line) noexcept {
-  const std::string text = as_one_line(line);
+void Log::pass_on(LogLevel level, const std::string& line) noexcept {
   if (!sink_) {
-    std::fprintf(stderr, "errand %s: %s\n", name_of(level), text.c_str());
+    std::fprintf(stderr, "errand %s: %s\n", name_of(level), line.c_str());
     return;
   }
   const NoWaiting no_waiting{"the log hook"};
   const std::lock_guard guard{mutex_};
-  sink_(level, text);
+  insist([&] { sink_(level, line); }, [] {});
 }
 
 void Log::report_suppressed(Allowance& allowance) noexcept {
   const std::size_t count = std::exchange(allowance.suppressed, 0);
-  if (count != 0) emit(LogLevel::warning, std::to_string(count) + " more " + allowance.subject + " were suppressed");
+  if (count != 0)
+    emit(LogLevel::warning, [&] { return std::to_string(count) + " more " + allowance.subject + " were suppressed"; });
 }
 
 std::string as_one_line(std::string_view text) {

@@ -5,8 +5,12 @@
 #include <string>
 
 #include "support/clock.hpp"
+#include "support/memory_reserve.hpp"
 
 namespace errand::detail {
+
+// Escapes control characters, so that a label or a reason can neither forge a line nor drive a terminal.
+std::string as_one_line(std::string_view text);
 
 // Passes lines to the user's hook or, at a limited rate, to stderr. Everything is under the mutex, which is recursive
 // because a hook that sends may cause another line.
@@ -20,7 +24,7 @@ class Log {
   // `make_line` is not called for a line that would be suppressed.
   template <class MakeLine>
   void write(LogLevel level, MakeLine make_line) noexcept {
-    if (level >= threshold_ && (sink_ || admit(to_stderr_))) emit(level, make_line());
+    if (level >= threshold_ && (sink_ || admit(to_stderr_))) emit(level, make_line);
   }
 
   // For what may happen once per message, which even the user's hook should hear of only now and then.
@@ -34,23 +38,27 @@ class Log {
     unsigned lines;
     std::chrono::seconds window;
     const char* subject;
+    Instant (*clock)() noexcept;
     Instant window_ends{};
     unsigned used = 0;
     std::size_t suppressed = 0;
   };
 
   bool admit(Allowance& allowance) noexcept;
-  void emit(LogLevel level, const std::string& line) noexcept;
+  template <class MakeLine>
+  void emit(LogLevel level, MakeLine make_line) noexcept {
+    const auto in_full = [&] { return as_one_line(make_line()); };
+    pass_on(level, insist(in_full, [] { return std::string{"out of memory"}; }));  // That is short enough to need none.
+  }
+  void pass_on(LogLevel level, const std::string& line) noexcept;
   void report_suppressed(Allowance& allowance) noexcept;
 
   Sink sink_;
   LogLevel threshold_;
   std::recursive_mutex mutex_;
-  Allowance to_stderr_{.lines = 20, .window = std::chrono::seconds{1}, .subject = "lines"};
-  Allowance per_message_{.lines = 5, .window = std::chrono::seconds{10}, .subject = "lines about messages"};
+  Allowance to_stderr_{.lines = 20, .window = std::chrono::seconds{1}, .subject = "lines", .clock = &real_now};
+  Allowance per_message_{
+      .lines = 5, .window = std::chrono::seconds{10}, .subject = "lines about messages", .clock = &clock_now};
 };
-
-// Escapes control characters, so that a label or a reason can neither forge a line nor drive a terminal.
-std::string as_one_line(std::string_view text);
 
 }  // namespace errand::detail

@@ -10,8 +10,8 @@
 namespace errand::detail {
 namespace {
 
-void send_down(Pid watcher, Down down) {
-  EnvelopePtr letter = make_letter<Down>(std::move(down));
+void send_down(Pid watcher, const Down& down) noexcept {
+  EnvelopePtr letter = make_notice(down);
   letter->role = Role::down;
   post_or_discard(watcher, std::move(letter));
 }

@@ -8,6 +8,7 @@
 #include "process/current.hpp"
 #include "process/delivery.hpp"
 #include "process/system.hpp"
+#include "support/memory_reserve.hpp"
 
 namespace errand::detail {
 namespace {
@@ -16,7 +17,7 @@ Scheduler& start_own_thread(System& system) {
   try {
     return system.pinned.start();
   } catch (const std::system_error& error) {
-    throw SpawnError{std::string{"errand::spawn: no thread for a pinned process: "} + error.what()};
+    throw SpawnError{std::string{"errand::spawn: a pinned process "} + error.what()};
   }
 }
 
@@ -24,6 +25,8 @@ Scheduler& start_own_thread(System& system) {
 
 Newborn::Newborn(System& system, const SpawnOptions& options, BodyPtr body, std::shared_ptr<Limits> limits) {
   check_spawn_options(options);
+  refill_memory_reserve();
+  const bool pinned = options.pinned && system.scheduler.has_own_threads();
   if (!limits) limits = Limits::of(options);
   std::unique_ptr<Gate> gate = limits ? std::make_unique<Gate>() : nullptr;
   if (gate) gate->limits = std::move(limits);
@@ -32,7 +35,7 @@ Newborn::Newborn(System& system, const SpawnOptions& options, BodyPtr body, std:
   Process& process = system.table.take(shard);
   try {
     if (!options.label.empty()) process.label = std::make_unique<const std::string>(options.label);
-    process.scheduler = options.pinned ? &start_own_thread(system) : &system.scheduler;
+    process.scheduler = pinned ? &start_own_thread(system) : &system.scheduler;
   } catch (...) {
     process.label.reset();
     system.table.release(process, shard);
@@ -41,7 +44,8 @@ Newborn::Newborn(System& system, const SpawnOptions& options, BodyPtr body, std:
 
   const auto* const parent = worker != nullptr ? static_cast<const Process*>(worker->task()) : nullptr;
   process.parent = parent != nullptr ? parent->id : Pid{};
-  process.pinned = options.pinned;
+  process.pinned = pinned;
+  process.supervised = false;
   process.warns_if_clogged = gate != nullptr;
   process.failure_is_reported = false;
   process.readiness = Process::Readiness::not_awaited;
@@ -53,6 +57,7 @@ Newborn::Newborn(System& system, const SpawnOptions& options, BodyPtr body, std:
 
   const std::lock_guard guard{process.lock};
   process.id = make_pid(slot_of(process.id), generation_of(process.id) + 1);
+  if (system.simulator != nullptr) process.id = system.simulator->enrol(process);
   process.phase = gate ? Process::Phase::gated : Process::Phase::open;
   process.gate = std::move(gate);
   process.stillborn = system.stopping();
@@ -65,8 +70,14 @@ Newborn::~Newborn() {
   start();
 }
 
+void Newborn::trap_exits() noexcept {
+  const Locked process{*process_};
+  process->traps_exits = true;
+}
+
 void Newborn::forward_timers() {
-  Locked { *process_ } -> ensure_gate().forwards = true;
+  const Locked process{*process_};
+  process->ensure_gate().forwards = true;
 }
 
 Pid Newborn::start() noexcept {
@@ -97,5 +108,5 @@ void errand::ready() {
   using Readiness = detail::Process::Readiness;
   detail::Process& self = detail::require_process("ready");
   if (std::exchange(self.readiness, Readiness::not_awaited) == Readiness::not_awaited) return;
-  detail::post_or_discard(self.parent, detail::make_letter<detail::ChildReady>(detail::ChildReady{self.id}));
+  detail::post_or_discard(self.parent, detail::make_notice(detail::ChildReady{self.id}));
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <errand/detail/body.hpp>
+#include <errand/detail/call_site.hpp>
 #include <errand/pid.hpp>
 #include <errand/reason.hpp>
 #include <memory>
@@ -23,6 +24,10 @@ class System;
 // In ending.cpp.
 void run_to_end(Process& self) noexcept;
 void end_without_stack(Process& self, const char* why) noexcept;
+
+inline bool is_abnormal(const Reason& reason) noexcept {
+  return reason != Reason::Kind::normal && reason != Reason::Kind::shutdown;
+}
 
 struct Ending {
   Reason reason;
@@ -77,6 +82,17 @@ struct Extras : Pooled {
   EnvelopeQueue urgent_unread;
   PooledMap<Ref, Pid> watching;  // Until the Down is received.
   Litter litter;
+};
+
+// What a parked process is in. With each goes what `Process::awaited` points to.
+enum class Wait : std::uint8_t {
+  receive,  // Its Signature.
+  server,   // The same.
+  call,     // The Exchange.
+  send_wait,
+  sleep,
+  blocking,
+  scope,
 };
 
 // The record of a process. Records are never freed, so any Pid can be turned into one and locked; `id` then says
@@ -143,8 +159,9 @@ class alignas(cache_line) Process final : public Task {
 
   // Under the lock again.
   Atomic<std::uint8_t> alerts{0};
-  const void* awaited_event = nullptr;
-  const char* waiting_in = "";
+  Wait waiting_in = Wait::sleep;
+  const void* awaited = nullptr;
+  CallSite waiting_at = CallSite::unknown();
   std::unique_ptr<Ties> ties;
   std::unique_ptr<Gate> gate;  // The process may read it without the lock once an alert or a message proves it set.
   Ending ending;
@@ -158,6 +175,7 @@ class alignas(cache_line) Process final : public Task {
   bool stillborn = false;
   bool pinned = false;
   bool failure_is_reported = false;  // By someone else, so that logging it would say it twice.
+  bool supervised = false;
   BodyPtr body;
   ExitObserver* observer = nullptr;
   Pid parent;

@@ -6,6 +6,8 @@
 #include <mutex>
 #include <new>
 
+#include "support/sanitizers.hpp"
+
 namespace errand::detail {
 namespace {
 
@@ -23,6 +25,7 @@ Process* map_segment() {
   constexpr std::size_t size = records_per_segment * sizeof(Process);
   void* const memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc{};
+  if (has_lsan()) __lsan_register_root_region(memory, size);
   return static_cast<Process*>(memory);
 }
 

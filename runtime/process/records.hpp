@@ -10,6 +10,7 @@
 #include <span>
 
 #include "process/process.hpp"
+#include "process/simulator.hpp"
 #include "values/pid_layout.hpp"
 
 namespace errand::detail {
@@ -21,11 +22,18 @@ using RecordChunk = std::span<Process, records_per_chunk>;
 
 inline constinit std::array<Atomic<Process*>, slot_count / records_per_segment> record_segments{};
 
-// Null for the default Pid. Lock the record and compare its `id` before believing anything else in it.
-inline Process* record_of(Pid pid) noexcept {
-  if (!pid) return nullptr;
+// Null for the default Pid and for a simulated one. One comparison finds both.
+inline Process* real_record_of(Pid pid) noexcept {
+  if (static_cast<std::int64_t>(pid.bits()) <= 0) return nullptr;
   const std::uint32_t slot = slot_of(pid);
   return record_segments[slot / records_per_segment].load(acquire) + slot % records_per_segment;
+}
+
+// It may be null. Lock the record and compare its `id` before believing anything else in it.
+inline Process* record_of(Pid pid) noexcept {
+  if (!is_simulated(pid)) return real_record_of(pid);
+  Simulator* const simulator = Simulator::of_thread();
+  return simulator != nullptr ? simulator->find(pid) : nullptr;
 }
 
 // Throws SpawnError or std::bad_alloc.

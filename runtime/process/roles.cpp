@@ -9,6 +9,7 @@
 #include "process/gate.hpp"
 #include "process/monitors.hpp"
 #include "process/signals.hpp"
+#include "process/simulator.hpp"
 #include "process/system.hpp"
 
 namespace errand::detail {
@@ -42,11 +43,15 @@ void dispose_of_stale(Process& self, EnvelopePtr letter) noexcept {
                              : drop(self.id, std::move(letter), DropCause::expired);
 }
 
-bool may_hold_room(const Envelope& envelope) noexcept { return envelope.counted || envelope.role == Role::ticket; }
+// Null if the letter is gone.
+EnvelopePtr free_of_limits(Process& self, EnvelopePtr envelope) noexcept {
+  if (!envelope->counted && envelope->role != Role::ticket) return envelope;
+  return unwrap(self.id, std::move(envelope), self.gate->limits.get());
+}
 
 // Null if the letter is gone or stale.
 EnvelopePtr open(Process& self, EnvelopePtr envelope) noexcept {
-  if (may_hold_room(*envelope)) envelope = unwrap(self.id, std::move(envelope), self.gate->limits.get());
+  envelope = free_of_limits(self, std::move(envelope));
   if (envelope && is_stale(self, *envelope)) dispose_of_stale(self, std::exchange(envelope, nullptr));
   return envelope;
 }
@@ -76,10 +81,18 @@ bool inspect(Process& self, Envelope& envelope, const Alternative& alternative, 
 }
 
 Envelope* hand_out(Process& self, Envelope* envelope) noexcept {
-  if (may_hold_room(*envelope)) envelope = unwrap(self.id, EnvelopePtr{envelope}, self.gate->limits.get()).release();
+  envelope = free_of_limits(self, EnvelopePtr{envelope}).release();
   if (envelope == nullptr || claim(self, *envelope)) return envelope;
   dispose_of_stale(self, EnvelopePtr{envelope});
   return nullptr;
+}
+
+Envelope* hand_out_on_record(Process& self, Envelope* envelope) noexcept {
+  Simulator& simulator = *Simulator::of_thread();
+  const Pid sender = simulator.sender_of(*envelope);
+  Envelope* const letter = hand_out(self, envelope);
+  if (letter != nullptr) simulator.note_received(*letter->type, sender);
+  return letter;
 }
 
 void discard(Process& self, EnvelopePtr envelope) noexcept {
@@ -107,7 +120,10 @@ void note_stale(Process& self, std::size_t count) {
     const Ticket* const ticket = Ticket::from(envelope);
     return ticket != nullptr ? !ticket->live() : envelope.role == Role::down && is_stale_down(self, envelope);
   };
-  self.unread.append(Locked { self } -> inbox);
+  {
+    const Locked locked{self};
+    self.unread.append(self.inbox);
+  }
   EnvelopeQueue swept;
   extras.litter.swept(self.unread.move_if(swept, is_litter) + extras.skipped.move_if(swept, is_litter));
   while (Envelope* envelope = swept.pop()) discard(self, EnvelopePtr{envelope});

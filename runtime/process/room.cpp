@@ -9,11 +9,11 @@ namespace detail {
 
 bool Room::try_take() noexcept {
   for (;;) {
-    const std::size_t returned = returned_.load();
+    const std::size_t returned = returned_.load(seq_cst);
     std::size_t taken = taken_.load(relaxed);
     if (taken - returned < places_) {
-      if (taken_.compare_exchange_weak(taken, taken + 1, relaxed)) return true;
-    } else if (returned == returned_.load()) {
+      if (taken_.compare_exchange(taken, taken + 1, relaxed)) return true;
+    } else if (returned == returned_.load(seq_cst)) {
       return false;
     }
   }

@@ -18,7 +18,7 @@ class Room {
 
   std::size_t places() const noexcept { return places_; }
   std::size_t used() const noexcept {
-    const std::size_t returned = returned_.load();
+    const std::size_t returned = returned_.load(seq_cst);
     return taken_.load(relaxed) - returned;
   }
   bool has_place() const noexcept { return used() < places_; }
@@ -28,12 +28,12 @@ class Room {
   bool has_place_exclusively() noexcept {
     const std::size_t taken = taken_.load(relaxed);
     return taken - returned_when_last_read_ < places_ ||
-           taken - (returned_when_last_read_ = returned_.load()) < places_;
+           taken - (returned_when_last_read_ = returned_.load(seq_cst)) < places_;
   }
   void take_exclusively() noexcept { taken_.store(taken_.load(relaxed) + 1, relaxed); }
 
   // Follow it with waiters().wake_one(), once no lock is held.
-  void return_place() noexcept { returned_.fetch_add(1); }
+  void return_place() noexcept { returned_.fetch_add(1, seq_cst); }
   WaitList& waiters() noexcept { return waiters_; }
 
  private:

@@ -10,8 +10,10 @@
 #include "process/describe.hpp"
 #include "process/newborn.hpp"
 #include "process/signals.hpp"
+#include "process/simulator.hpp"
 #include "process/system.hpp"
 #include "process/waits.hpp"
+#include "support/memory_reserve.hpp"
 
 namespace errand {
 namespace detail {
@@ -45,6 +47,7 @@ class ScopeState final : public ExitObserver {
         failure_ = ending.reason;
       }
     }
+    if (Simulator* simulator = Simulator::of_thread()) simulator->land_mail_from_sender(owner_);
     if (!update_may_proceed()) return;
     const Pid waiter = waiter_;
     const void* const event = this;
@@ -52,7 +55,7 @@ class ScopeState final : public ExitObserver {
     notify(waiter, event);
   }
 
-  void join() {
+  void join(CallSite site) {
     Process& self = require_process("Scope::join");
     if (self.id != owner_) throw std::logic_error{"errand::Scope::join was called by a process that is not its owner"};
     if (self.waits_forbidden_in != nullptr) begin_wait("Scope::join");
@@ -60,13 +63,20 @@ class ScopeState final : public ExitObserver {
     enter(Mode::joining, self.id);
     std::optional<Reason> failure = take_back_failure(self);
     begin_wait("Scope::join");
-    if (!failure) failure = await_outcome(self);
+    if (!failure) failure = await_outcome(self, site);
     if (failure) stop();
     reopen();
     if (failure) rethrow(*failure);
   }
 
   void stop() noexcept {
+    insist([this] { stop_children(); });
+  }
+
+ private:
+  enum class Mode { open, joining, stopping };
+
+  void stop_children() {
     if (children().empty()) return;
     const Uninterruptible guard;
     enter(Mode::stopping, require_process("Scope::~Scope").id);
@@ -81,9 +91,6 @@ class ScopeState final : public ExitObserver {
       report_stragglers(system_.log, "a Scope of " + describe(self), children());
     }
   }
-
- private:
-  enum class Mode { open, joining, stopping };
 
   bool update_may_proceed() noexcept {
     const bool may_proceed = children_.empty() || (mode_ == Mode::joining && failure_);
@@ -126,25 +133,24 @@ class ScopeState final : public ExitObserver {
   }
 
   // Returns the first failure, or nothing once all the children have ended normally.
-  std::optional<Reason> await_outcome(Process& self) {
+  std::optional<Reason> await_outcome(Process& self, CallSite site) {
     for (;;) {
-      wait(self, never);
+      wait(self, never, site);
       const std::lock_guard guard{mutex_};
       if (failure_ || children_.empty()) return failure_;
     }
   }
 
   bool all_end_by(Process& self, Instant until) {
-    while (wait(self, until)) {
+    while (wait(self, until, CallSite::unknown())) {
       const std::lock_guard guard{mutex_};
       if (children_.empty()) return true;
     }
     return false;
   }
 
-  bool wait(Process& self, Instant until) {
-    return wait_for_event(
-        self, "a Scope", this, [this] { return may_proceed_.load(relaxed); }, until);
+  bool wait(Process& self, Instant until, CallSite site) {
+    return wait_for_event(self, {Wait::scope, site, this, until}, [this] { return may_proceed_.load(relaxed); });
   }
 
   System& system_;
@@ -165,7 +171,7 @@ Scope::Scope() : state_(std::make_unique<detail::ScopeState>(detail::require_pro
 
 Scope::~Scope() { state_->stop(); }
 
-void Scope::join() { state_->join(); }
+void Scope::join(detail::CallSite site) { state_->join(site); }
 
 Pid Scope::start(const SpawnOptions& options, detail::BodyPtr body) { return state_->start(options, std::move(body)); }
 

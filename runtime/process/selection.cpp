@@ -8,6 +8,7 @@
 #include "process/describe.hpp"
 #include "process/notices.hpp"
 #include "process/selector.hpp"
+#include "process/simulator.hpp"
 #include "process/system.hpp"
 #include "process/waits.hpp"
 
@@ -32,13 +33,18 @@ class Timeout {
     return due_ == Instant{} || reached(due_);
   }
 
-  Selection deadline_selection() const noexcept { return {nullptr, limits_->deadline_clause}; }
+  Selection deadline_selection() const noexcept { return select(limits_->deadline_clause); }
   // Whichever of the two clauses is due first.
   Selection selection() const noexcept {
-    return {nullptr, due_ < limits_->deadline ? limits_->after_clause : limits_->deadline_clause};
+    return select(due_ < limits_->deadline ? limits_->after_clause : limits_->deadline_clause);
   }
 
  private:
+  static Selection select(std::size_t clause) noexcept {
+    if (Simulator* simulator = Simulator::of_thread()) simulator->note_timeout();
+    return {nullptr, clause};
+  }
+
   const ReceiveLimits* limits_;
   Instant due_ = never;
   bool started_ = false;
@@ -54,8 +60,9 @@ void warn_if_clogged(const Process& self) noexcept {
 // True if a server has hibernated.
 template <bool Serving>
 [[gnu::always_inline]] inline bool refill_or_park(Process& self, const Signature& signature, Instant due,
-                                                  bool time_is_up, ServerWait* server) {
-  WakeOn wake_on{.message_types = Serving ? ~std::uint64_t{0} : signature.type_bits, .time = due};
+                                                  bool time_is_up, CallSite site, ServerWait* server) {
+  WakeOn wake_on{Serving ? Wait::server : Wait::receive, site, &signature, due,
+                 Serving ? ~std::uint64_t{0} : signature.type_bits};
   self.lock.lock();
   if (time_is_up || !self.inbox.empty()) {
     self.unread.append(self.inbox);
@@ -65,8 +72,8 @@ template <bool Serving>
     self.lock.unlock();
     post_or_discard(self.parent, make_letter<WorkerIdle>(WorkerIdle{self.id}));
   } else if (!Serving || !server->may_hibernate) {
-    park(self, "receive", wake_on);
-  } else if (prepare_to_park(self, "server", wake_on)) {
+    park(self, wake_on);
+  } else if (prepare_to_park(self, wake_on)) {
     server->due = due;
     self.hibernating = true;
     Worker::current()->park_without_stack(self, wake_on.time);
@@ -77,7 +84,8 @@ template <bool Serving>
 
 template <bool Serving>
 [[gnu::always_inline]] inline Selection wait_and_select(const Signature& signature, void* clauses,
-                                                        const ReceiveLimits* limits, ServerWait* server) {
+                                                        const ReceiveLimits* limits, CallSite site,
+                                                        ServerWait* server) {
   Process& self = begin_wait("receive");
   Timeout timeout{limits};
   const bool resumed = Serving && std::exchange(self.hibernating, false);
@@ -99,7 +107,7 @@ template <bool Serving>
     } else if (self.warns_if_clogged) {
       warn_if_clogged(self);
     }
-    if (refill_or_park<Serving>(self, signature, timeout.due(), time_is_up, server))
+    if (refill_or_park<Serving>(self, signature, timeout.due(), time_is_up, site, server))
       return {nullptr, Selection::hibernated};
     attend(self);
     if (timeout.deadline_reached()) return timeout.deadline_selection();
@@ -122,12 +130,12 @@ const Signature& Signature::any() noexcept {
   return signature;
 }
 
-Selection select(const Signature& signature, void* clauses, const ReceiveLimits* limits) {
-  return wait_and_select<false>(signature, clauses, limits, nullptr);
+Selection select(const Signature& signature, void* clauses, const ReceiveLimits* limits, CallSite site) {
+  return wait_and_select<false>(signature, clauses, limits, site, nullptr);
 }
 
 Selection select(const Signature& signature, void* clauses, const ReceiveLimits* limits, ServerWait& wait) {
-  const Selection selection = wait_and_select<true>(signature, clauses, limits, &wait);
+  const Selection selection = wait_and_select<true>(signature, clauses, limits, wait.site, &wait);
   if (wait.in_pool && selection.clause != Selection::hibernated) current_process()->wants_job.store(false, relaxed);
   return selection;
 }

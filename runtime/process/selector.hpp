@@ -7,6 +7,7 @@
 
 #include "process/current.hpp"
 #include "process/roles.hpp"
+#include "values/pid_layout.hpp"
 
 namespace errand::detail {
 
@@ -85,6 +86,9 @@ class Selector {
         drop_unhandled(self_, EnvelopePtr{envelope}, "had a guard throw on");
         std::rethrow_exception(guard_failure_);
       }
+    }
+    if (is_simulated(self_.id)) [[unlikely]] {
+      return hand_out_on_record(self_, envelope);
     }
     if (envelope->role != Role::plain) return hand_out(self_, envelope);
     if (envelope->counted) [[unlikely]] {

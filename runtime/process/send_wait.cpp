@@ -60,7 +60,7 @@ std::size_t Knock::at(Pid target, const std::shared_ptr<Limits>& limits, Afterma
 }
 
 // The letter is made only once it has room, so that a failure leaves the user's message as it was.
-bool post_with_patience(Door& door, TimeLimit limit, const UnsentLetter& letter) {
+bool post_with_patience(Door& door, TimeLimit limit, const UnsentLetter& letter, CallSite site) {
   Process& self = begin_wait("send_wait");
   const Instant until = limit.deadline();
   std::unique_ptr<Knock> knock;
@@ -76,8 +76,8 @@ bool post_with_patience(Door& door, TimeLimit limit, const UnsentLetter& letter)
     if (knock->result_ == Knock::Result::gone || knock->target_ == self.id || reached(until)) return false;
     if (knock->full_room_->has_place()) continue;
     const Atomic<bool>& woken = knock->woken_;
-    wait_for_event(
-        self, "send_wait", &woken, [&] { return woken.load(relaxed); }, std::min(until, knock->next_expiry_));
+    wait_for_event(self, {Wait::send_wait, site, &woken, std::min(until, knock->next_expiry_)},
+                   [&] { return woken.load(relaxed); });
   }
 
   EnvelopePtr sealed{letter.seal(letter.message)};
@@ -88,9 +88,9 @@ bool post_with_patience(Door& door, TimeLimit limit, const UnsentLetter& letter)
   return true;
 }
 
-bool post_when_room(Pid to, TimeLimit limit, const UnsentLetter& letter) {
+bool post_when_room(Pid to, TimeLimit limit, const UnsentLetter& letter, CallSite site) {
   PidDoor door{to};
-  return post_with_patience(door, limit, letter);
+  return post_with_patience(door, limit, letter, site);
 }
 
 }  // namespace errand::detail

@@ -22,7 +22,7 @@ class Knock : public Pooled {
   std::size_t at(Pid target, const std::shared_ptr<Limits>& limits, Aftermath& aftermath);
 
  private:
-  friend bool post_with_patience(class Door& door, TimeLimit limit, const UnsentLetter& letter);
+  friend bool post_with_patience(class Door& door, TimeLimit limit, const UnsentLetter& letter, CallSite site);
 
   bool essential_;
   Result result_ = Result::gone;
@@ -46,6 +46,6 @@ class Door {
   ~Door() = default;
 };
 
-bool post_with_patience(Door& door, TimeLimit limit, const UnsentLetter& letter);
+bool post_with_patience(Door& door, TimeLimit limit, const UnsentLetter& letter, CallSite site);
 
 }  // namespace errand::detail

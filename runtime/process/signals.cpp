@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "process/current.hpp"
+#include "process/delivery.hpp"
 
 namespace errand::detail {
 namespace {
@@ -14,22 +15,29 @@ using Fate = Process::Fate;
 // Reasons are moved into one of these and destroyed outside the lock, since that may run an exception's destructor.
 using LinkExits = decltype(Ties::link_exits);
 
+void alert_to_doom(Locked& process, const Reason& reason) noexcept {
+  process->raise_alert(Process::doomed);
+  process.wake();
+  if (is_simulated(process->id)) Simulator::of_thread()->note_signal(process->id, reason);
+}
+
 void enqueue_exit(Locked& process, Pid from, const Reason& reason, Role role = Role::plain) {
   if (!process.is_open()) return;
-  EnvelopePtr letter = make_letter<Exit>(Exit{from, reason});
+  EnvelopePtr letter = make_notice(Exit{from, reason});
   letter->role = role;
-  process.enqueue(*letter.release());
+  dispatch(process, std::move(letter));
 }
 
 void deliver_link_exit(Locked& process, Pid from, const Reason& reason, Ref scope = {}) {
   if (process->traps_exits) {
-    if (scope) process->ensure_ties().scope_of_queued_exit.emplace(from, scope);
+    if (scope) insist([&] { process->ensure_ties().scope_of_queued_exit.emplace(from, scope); });
     enqueue_exit(process, from, reason, scope ? Role::scope_exit : Role::plain);
   } else if (reason != Reason::Kind::normal && process->fate == Fate::none) {
-    Ties& ties = process->ensure_ties();
-    ties.link_exits.try_emplace(from, Ties::LinkExit{ties.link_exits_seen++, reason, scope});
-    process->raise_alert(Process::doomed);
-    process.wake();
+    insist([&] {
+      Ties& ties = process->ensure_ties();
+      ties.link_exits.try_emplace(from, Ties::LinkExit{ties.link_exits_seen++, reason, scope});
+    });
+    alert_to_doom(process, reason);
   }
 }
 
@@ -62,8 +70,7 @@ void doom(Locked& process, const Reason& reason) noexcept {
   if (process->fate != Fate::none) return;
   process->fate = Fate::pending;
   process->ending = {reason, true};
-  process->raise_alert(Process::doomed);
-  process.wake();
+  alert_to_doom(process, reason);
 }
 
 Ending seal_fate(Process& self, const Reason& own) noexcept {
@@ -169,8 +176,8 @@ void unlink(Pid pid) {
 }
 
 bool trap_exits(bool trap) {
-  return std::exchange(
-      Locked { detail::require_process("trap_exits") } -> traps_exits, trap);
+  const Locked self{detail::require_process("trap_exits")};
+  return std::exchange(self->traps_exits, trap);
 }
 
 void send_exit(Pid pid, const Reason& reason) {

@@ -11,6 +11,7 @@
 #include "process/locked.hpp"
 #include "process/signals.hpp"
 #include "support/cpu_count.hpp"
+#include "support/memory_reserve.hpp"
 
 namespace errand::detail {
 namespace {
@@ -32,6 +33,7 @@ void check_range(std::size_t value, std::size_t low, std::size_t high, const cha
 
 Options checked(Options options) {
   Carrier::check_platform();
+  refill_memory_reserve();
   if (options.workers == 0) options.workers = std::min(usable_cpus(), max_workers);
   check_range(options.workers, 1, max_workers, "Options::workers");
   check_range(options.stack_size, min_stack_size, max_stack_size, "Options::stack_size");
@@ -50,20 +52,23 @@ void check_spawn_options(const SpawnOptions& options, std::string_view context) 
   }
 }
 
-System::System(Options chosen)
+System::System(Options chosen, const Host* host)
     : options(checked(std::move(chosen))),
+      simulator(host != nullptr ? host->simulator : nullptr),
       log(options.log, options.log_level),
       table(*this, options.max_processes, options.workers),
-      fibers_(&Worker::run_tasks),
       blocking(options.blocking_threads),
-      scheduler(fibers_, {.workers = options.workers, .max_spares = max_spare_workers, .max_spinners = cpus() / 2}),
-      pinned(fibers_),
-      watchdog_(scheduler, [this](const char* why) {
-        log.write(LogLevel::warning, [&] {
-          return std::string{"every thread is held by a process that does not wait, and no more can start: "} + why;
-        });
-      }) {
-  timer_holder.list();
+      scheduler(host != nullptr ? host->fibers : own_fibers_, {.workers = options.workers,
+                                                               .max_spares = host != nullptr ? 0 : max_spare_workers,
+                                                               .max_spinners = cpus() / 2,
+                                                               .own_threads = host == nullptr}),
+      pinned(own_fibers_) {
+  if (host != nullptr) return;
+  watchdog_.emplace(scheduler, [this](const char* why) {
+    log.write(LogLevel::warning, [&] {
+      return std::string{"every thread is held by a process that does not wait, and no more can start: "} + why;
+    });
+  });
 }
 
 void System::stop() noexcept {
@@ -71,12 +76,11 @@ void System::stop() noexcept {
     std::fputs("errand: a Runtime was destroyed by one of its own processes, which it would wait for\n", stderr);
     std::abort();
   }
-  timer_holder.unlist();
-  become_quiet();
-  stopping_.store(true, relaxed);
-  kill_all();
+  begin_stop();
   awaited_process_ended();
-  while (!all_ended_.wait(clock_now() + stop_patience)) report_stragglers(log, "the runtime", living());
+  while (!all_ended_.wait(real_now() + stop_patience)) {
+    insist([&] { report_stragglers(log, "the runtime", living()); }, [] {});
+  }
 }
 
 void System::await_at_shutdown(Process& process) noexcept {
@@ -87,8 +91,10 @@ void System::awaited_process_ended() noexcept {
   if (awaited_.fetch_sub(1, acq_rel) == 1) all_ended_.ring();
 }
 
-void System::kill_all() noexcept {
-  for (const RecordChunk chunk : table.chunks()) {
+void System::begin_stop() noexcept {
+  become_quiet();
+  stopping_.store(true, relaxed);
+  for (const RecordChunk chunk : insist([&] { return table.chunks(); })) {
     for (Process& record : chunk) {
       Locked process{record};
       if (process->phase == Process::Phase::ended) continue;

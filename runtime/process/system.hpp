@@ -1,6 +1,8 @@
 #pragma once
 
 #include <errand/runtime.hpp>
+#include <optional>
+#include <vector>
 
 #include "context/fiber_pool.hpp"
 #include "process/last_words.hpp"
@@ -23,10 +25,19 @@ namespace errand::detail {
 // is counted in `awaited_`, under that lock. The last decrement acquires the others and rings the bell.
 class System {
  public:
-  explicit System(Options chosen);
+  // For a system that starts no threads: the host runs its workers, and ignores `pinned`.
+  struct Host {
+    FiberPool& fibers;
+    Simulator* simulator = nullptr;
+  };
+
+  explicit System(Options chosen, const Host* host = nullptr);
 
   // Ends every process. It must come before destruction.
   void stop() noexcept;
+  // Only tells them to end. A host calls this instead, and runs them until they have.
+  void begin_stop() noexcept;
+  std::vector<Pid> living();
 
   // Exits caused by signals are no longer logged.
   void become_quiet() noexcept { quiet_.store(true, relaxed); }
@@ -38,6 +49,7 @@ class System {
 
   // Destroyed in reverse: the threads end first, and the hooks outlive everyone who might call them.
   Options options;
+  Simulator* const simulator;
   Log log;
   struct HookCallers : Visitors {
     ~HookCallers() { wait_until_gone(); }
@@ -51,7 +63,7 @@ class System {
   Atomic<std::size_t> awaited_{1};  // One for the thread that stops the system.
   Bell all_ended_;
   LastWords last_words_;
-  FiberPool fibers_;
+  FiberPool own_fibers_{&Worker::run_tasks};
 
  public:
   BlockingPool blocking;
@@ -59,10 +71,7 @@ class System {
   PinnedThreads pinned;
 
  private:
-  void kill_all() noexcept;
-  std::vector<Pid> living();
-
-  Watchdog watchdog_;
+  std::optional<Watchdog> watchdog_;
 };
 
 // Throws std::invalid_argument, naming the option after `context`.

@@ -9,7 +9,7 @@ namespace errand::detail {
 void WaitList::join(Entry& entry) noexcept {
   const std::lock_guard guard{lock_};
   entries_.push_back(entry);
-  any_.store(true);
+  any_.store(true, seq_cst);
 }
 
 void WaitList::leave(Entry& entry) noexcept {
@@ -41,7 +41,7 @@ bool WaitList::wake_first() noexcept {
 
 void WaitList::remove(Entry& entry) noexcept {
   entries_.erase(entries_.iterator_to(entry));
-  if (entries_.empty()) any_.store(false);
+  if (entries_.empty()) any_.store(false, seq_cst);
 }
 
 }  // namespace errand::detail

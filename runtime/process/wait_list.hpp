@@ -25,7 +25,7 @@ class WaitList {
   void leave(Entry& entry) noexcept;
 
   // False if there was nobody.
-  bool wake_one() noexcept { return any_.load() && wake_first(); }
+  bool wake_one() noexcept { return any_.load(seq_cst) && wake_first(); }
   void wake_all() noexcept;
 
  private:

@@ -33,10 +33,9 @@ void collect_litter(Process& self) {
   note_stale(self, pieces);
 }
 
-void sleep(const char* call, TimeLimit limit) {
-  const Instant until = limit.deadline();
-  wait_for_event(
-      begin_wait(call), call, nullptr, [] { return false; }, until);
+void sleep(const char* call, TimeLimit limit, CallSite site) {
+  const WakeOn wake_on{.wait = Wait::sleep, .site = site, .time = limit.deadline()};
+  wait_for_event(begin_wait(call), wake_on, [] { return false; });
 }
 
 }  // namespace
@@ -72,7 +71,7 @@ void check_may_wait(const char* call) {
 }
 
 void notify(Pid waiter, const void* event) noexcept {
-  if (Locked process{waiter}; process && process->awaited_event == event) process.wake();
+  if (Locked process{waiter}; process && process->awaited == event) process.wake();
 }
 
 }  // namespace errand::detail
@@ -85,8 +84,8 @@ void yield() {
   detail::attend(self);
 }
 
-void sleep_for(TimeLimit duration) { detail::sleep("sleep_for", duration); }
+void sleep_for(TimeLimit duration, detail::CallSite site) { detail::sleep("sleep_for", duration, site); }
 
-void sleep_until(TimeLimit point) { detail::sleep("sleep_until", point); }
+void sleep_until(TimeLimit point, detail::CallSite site) { detail::sleep("sleep_until", point, site); }
 
 }  // namespace errand

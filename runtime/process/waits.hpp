@@ -40,41 +40,45 @@ bool prepare_to_wait(Process& self, const char* call);
   return self;
 }
 
+// What a process parks for.
 struct WakeOn {
-  std::uint64_t message_types = 0;
+  Wait wait;
+  CallSite site;
   const void* event = nullptr;
   Instant time = never;
+  std::uint64_t message_types = 0;
 };
 
 // Needs the lock. False, with the lock released, if there is something to attend to instead.
-[[gnu::always_inline]] inline bool prepare_to_park(Process& self, const char* call, WakeOn& wake_on) noexcept {
+[[gnu::always_inline]] inline bool prepare_to_park(Process& self, WakeOn& wake_on) noexcept {
   if (const auto alerts = self.alerts.load(relaxed); alerts != 0) [[unlikely]] {
     const bool must_unwind = (alerts & Process::doomed) != 0 && is_interruptible(self);
     if (must_unwind || (alerts & Process::urgent_mail) != 0) return self.lock.unlock(), false;
     if ((alerts & Process::has_agenda) != 0) wake_on.time = std::min(wake_on.time, self.gate->agenda.earliest());
   }
   self.wake_on = wake_on.message_types;
-  self.awaited_event = wake_on.event;
-  self.waiting_in = call;
+  self.awaited = wake_on.event;
+  self.waiting_in = wake_on.wait;
+  self.waiting_at = wake_on.site;
   return true;
 }
 
 // Needs the lock, and releases it.
-[[gnu::always_inline]] inline void park(Process& self, const char* call, WakeOn wake_on) noexcept {
-  if (prepare_to_park(self, call, wake_on)) Worker::current()->park(self, wake_on.time);
+[[gnu::always_inline]] inline void park(Process& self, WakeOn wake_on) noexcept {
+  if (prepare_to_park(self, wake_on)) Worker::current()->park(self, wake_on.time);
 }
 
-// Waits until `happened()`, which is read under the lock; whoever makes it true then calls notify(). False if `until`
-// came first.
+// Waits until `happened()`, which is read under the lock; whoever makes it true then calls notify() with the event.
+// False if the time came first.
 template <class Happened>
-bool wait_for_event(Process& self, const char* call, const void* event, Happened happened, Instant until = never) {
+bool wait_for_event(Process& self, const WakeOn& wake_on, Happened happened) {
   while (!happened()) {
-    if (reached(until)) return false;
+    if (reached(wake_on.time)) return false;
     self.lock.lock();
     if (happened()) {
       self.lock.unlock();
     } else {
-      park(self, call, {.event = event, .time = until});
+      park(self, wake_on);
     }
     attend(self);
   }

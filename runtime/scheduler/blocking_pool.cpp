@@ -1,8 +1,8 @@
 #include "scheduler/blocking_pool.hpp"
 
-#include <pthread.h>
+#include <exception>
 
-#include <system_error>
+#include "support/thread.hpp"
 
 namespace errand::detail {
 
@@ -29,15 +29,15 @@ void BlockingPool::add_thread() {
   const std::lock_guard guard{mutex_};
   if (threads_.size() == max_threads_) return;
   try {
-    threads_.emplace_back(&BlockingPool::serve, this);
+    threads_.reserve(max_threads_);
+    threads_.push_back(start_thread("errand-blocking", [this] { serve(); }));
     slack_.fetch_add(1, relaxed);
-  } catch (const std::system_error& error) {
-    if (threads_.empty()) throw std::system_error{error.code(), "errand::blocking cannot start a thread"};
+  } catch (const std::exception&) {
+    if (threads_.empty()) throw;
   }
 }
 
 void BlockingPool::serve() noexcept {
-  pthread_setname_np(pthread_self(), "errand-blocking");
   for (;;) {
     if (sem_wait(&queued_) != 0) continue;  // Interrupted by a signal.
     Job* const job = jobs_.pop();

@@ -1,17 +1,18 @@
 #include "scheduler/idle_workers.hpp"
 
+#include <mutex>
 #include <utility>
 
 namespace errand::detail {
 
 void IdleWorkers::lie_down(Sleeper& sleeper) noexcept {
-  const std::lock_guard guard{mutex_};
+  const std::lock_guard guard{lock_};
   sleepers_.push_back(sleeper);
-  counts_.fetch_add(one_sleeping - one_searching);
+  counts_.fetch_add(one_sleeping - one_searching, relaxed);
 }
 
 void IdleWorkers::get_up(Sleeper& sleeper) noexcept {
-  std::unique_lock lock{mutex_};
+  std::unique_lock lock{lock_};
   if (sleeper.is_linked()) make_searcher(sleeper);
   const bool watched = std::exchange(watched_, false);
   lock.unlock();
@@ -19,13 +20,13 @@ void IdleWorkers::get_up(Sleeper& sleeper) noexcept {
 }
 
 bool IdleWorkers::watch_if_all_asleep(std::size_t workers) noexcept {
-  const std::lock_guard guard{mutex_};
+  const std::lock_guard guard{lock_};
   watched_ = sleepers_.size() == workers;
   return watched_;
 }
 
 void IdleWorkers::wake_one() noexcept {
-  std::unique_lock lock{mutex_};
+  std::unique_lock lock{lock_};
   if (!needs_searcher()) return;
   Sleeper& sleeper = sleepers_.back();  // Its caches are the warmest.
   make_searcher(sleeper);
@@ -35,7 +36,7 @@ void IdleWorkers::wake_one() noexcept {
 
 void IdleWorkers::make_searcher(Sleeper& sleeper) noexcept {
   sleepers_.erase(sleepers_.iterator_to(sleeper));
-  counts_.fetch_sub(one_sleeping - one_searching);
+  counts_.fetch_sub(one_sleeping - one_searching, relaxed);
 }
 
 }  // namespace errand::detail

@@ -2,10 +2,10 @@
 
 #include <boost/intrusive/list.hpp>
 #include <cstdint>
-#include <mutex>
 
 #include "support/atomic.hpp"
 #include "support/futex.hpp"
+#include "support/spin_lock.hpp"
 
 namespace errand::detail {
 
@@ -15,10 +15,10 @@ namespace errand::detail {
 // is searching already. That is safe because of one rule: a worker that stops searching, whether to sleep or because
 // it found a task, first changes the counts and then looks at every shared queue again.
 //
-// So either that look finds the task, or the producer sees the new counts. For a run queue, its lock decides which:
-// the push and the look both take it. For the injection queue, its counter and `counts_` are sequentially consistent.
+// So either that look finds the task, or the producer sees the new counts. The queue's lock decides which, since the
+// push and the look both take it. `counts_` publishes nothing, and is therefore relaxed.
 //
-// The list of sleepers and `watched_` are under `mutex_`.
+// The list of sleepers and `watched_` are under `lock_`.
 class IdleWorkers {
  public:
   struct Sleeper : boost::intrusive::list_base_hook<> {
@@ -30,9 +30,9 @@ class IdleWorkers {
   }
 
   // Busy to searching.
-  void begin_search() noexcept { counts_.fetch_add(one_searching); }
+  void begin_search() noexcept { counts_.fetch_add(one_searching, relaxed); }
   // Searching to busy. True for the last searcher, who must look again.
-  bool end_search() noexcept { return searching(counts_.fetch_sub(one_searching)) == 1; }
+  bool end_search() noexcept { return searching(counts_.fetch_sub(one_searching, relaxed)) == 1; }
   // Searching to sleeping. Look again, then wait for the bell.
   void lie_down(Sleeper& sleeper) noexcept;
   // Sleeping to searching, whether or not the bell rang.
@@ -51,14 +51,14 @@ class IdleWorkers {
   static unsigned searching(std::uint32_t counts) noexcept { return counts % one_sleeping; }
 
   bool needs_searcher() const noexcept {
-    const std::uint32_t counts = counts_.load();
+    const std::uint32_t counts = counts_.load(relaxed);
     return counts != 0 && searching(counts) == 0;
   }
   void wake_one() noexcept;
   void make_searcher(Sleeper& sleeper) noexcept;
 
   alignas(cache_line) Atomic<std::uint32_t> counts_{0};
-  std::mutex mutex_;
+  SpinLock lock_;
   boost::intrusive::list<Sleeper> sleepers_;
   bool watched_ = false;
   Bell watcher_bell_;

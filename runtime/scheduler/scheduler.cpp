@@ -20,8 +20,8 @@ Scheduler::~Scheduler() { stop_and_join(); }
 void Scheduler::inject(Task& task) noexcept {
   // Once pushed, the task may run, end, and let the scheduler be destroyed under this thread.
   const Visitors::Visit visit{injectors_};
-  const bool first = injected_.fetch_add(1) == 0;
-  injection_.push(task);
+  const bool first = !injected_.has_listed();
+  injected_.push_woken(task);
   idle_.notify();
   if (first && !idle_.any()) worker(0).end_time_slice();
 }
@@ -31,8 +31,8 @@ void Scheduler::stop() noexcept {
   for (unsigned index = 0; index < worker_count(); ++index) worker(index).ring();
 }
 
-bool Scheduler::has_shared_work() const noexcept {
-  if (has_injected()) return true;
+bool Scheduler::has_shared_work() noexcept {
+  if (injected_.has_listed_for_certain()) return true;
   for (unsigned index = 0; index < worker_count(); ++index) {
     if (worker(index).queue().has_listed_for_certain()) return true;
   }

@@ -5,7 +5,6 @@
 
 #include "scheduler/idle_workers.hpp"
 #include "scheduler/worker.hpp"
-#include "support/lockfree.hpp"
 #include "support/visitors.hpp"
 
 namespace errand::detail {
@@ -13,14 +12,14 @@ namespace errand::detail {
 // A set of workers that share tasks, and the queue through which other threads hand them more.
 //
 // States: running, then stopping, in which each worker leaves once it finds nothing to do. Workers are only ever
-// added, by one thread at a time: the releasing store of the count publishes the new element. `injected_` counts a
-// task from just before its push to just after its pop, and takes part in the sleep protocol of IdleWorkers.
+// added, by one thread at a time: the releasing store of the count publishes the new element.
 class Scheduler {
  public:
   struct Size {
     unsigned workers = 1;
     unsigned max_spares = 0;
     unsigned max_spinners = 0;  // More would take CPUs from workers that have something to do.
+    bool own_threads = true;    // Otherwise the caller lends each worker one.
   };
 
   Scheduler(FiberPool& fibers, Size size);
@@ -32,16 +31,12 @@ class Scheduler {
   void stop() noexcept;
 
   // For workers.
-  Task* take_injected() noexcept {
-    Task* const task = has_injected() ? injection_.pop() : nullptr;
-    if (task != nullptr) injected_.fetch_sub(1);
-    return task;
-  }
-  bool has_injected() const noexcept { return injected_.load() != 0; }
-  bool has_shared_work() const noexcept;
+  RunQueue& injected() noexcept { return injected_; }
+  bool has_shared_work() noexcept;
   bool has_stalled_work() const noexcept { return stalled_work_.load(relaxed); }
   bool may_spin() const noexcept { return idle_.searchers() <= size_.max_spinners; }
   bool stopping() const noexcept { return stopping_.load(relaxed); }
+  bool has_own_threads() const noexcept { return size_.own_threads; }
   IdleWorkers& idle() noexcept { return idle_; }
   unsigned worker_count() const noexcept { return worker_count_.load(acquire); }
   Worker& worker(unsigned index) const noexcept { return *workers_[index]; }
@@ -63,9 +58,8 @@ class Scheduler {
   Atomic<bool> stalled_work_{false};
   Atomic<bool> stopping_{false};
   IdleWorkers idle_;
-  alignas(cache_line) Atomic<std::size_t> injected_{0};
+  RunQueue injected_;  // It has no owner, and uses only its list of woken tasks.
   Visitors injectors_;
-  SharedQueue<Task> injection_{0};
 };
 
 inline Worker* local_worker_for(const Task& task) noexcept {

@@ -4,6 +4,7 @@
 
 #include "scheduler/scheduler.hpp"
 #include "scheduler/worker.hpp"
+#include "support/memory_reserve.hpp"
 
 namespace errand::detail {
 namespace {
@@ -61,7 +62,7 @@ Task* Worker::search() noexcept {
 
 bool Worker::steal(bool patiently) noexcept {
   const unsigned workers = scheduler_.worker_count();
-  sightings_.resize(workers);
+  insist([&] { sightings_.resize(workers); });
   for (unsigned step = 0; step < workers; ++step) {
     last_victim_ = (last_victim_ + 1) % workers;
     if (last_victim_ != index_ && steal_from(scheduler_.worker(last_victim_), patiently)) return true;

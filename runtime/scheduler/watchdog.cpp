@@ -1,9 +1,10 @@
 #include "scheduler/watchdog.hpp"
 
-#include <pthread.h>
-
 #include <exception>
 #include <utility>
+
+#include "support/memory_reserve.hpp"
+#include "support/thread.hpp"
 
 namespace errand::detail {
 namespace {
@@ -19,7 +20,9 @@ constexpr unsigned ticks_of_eagerness = 20;
 }  // namespace
 
 Watchdog::Watchdog(Scheduler& scheduler, std::function<void(const char*)> complain)
-    : scheduler_(scheduler), complain_(std::move(complain)), thread_(&Watchdog::watch, this) {}
+    : scheduler_(scheduler),
+      complain_(std::move(complain)),
+      thread_(start_thread("errand-watchdog", [this] { watch(); })) {}
 
 Watchdog::~Watchdog() {
   stopped_.store(true, relaxed);
@@ -28,7 +31,6 @@ Watchdog::~Watchdog() {
 }
 
 void Watchdog::watch() noexcept {
-  pthread_setname_np(pthread_self(), "errand-watchdog");
   Bell& bell = scheduler_.idle().watcher_bell();
   while (!stopped_.load(relaxed)) {
     if (bell.wait(clock_now() + tick_length)) continue;
@@ -38,7 +40,7 @@ void Watchdog::watch() noexcept {
 }
 
 unsigned Watchdog::tick() {
-  notes_.resize(scheduler_.worker_count());
+  insist([&] { notes_.resize(scheduler_.worker_count()); });
   unsigned threads = 0;
   unsigned available = 0;
   bool stalled_work = false;
@@ -55,7 +57,7 @@ unsigned Watchdog::tick() {
 
   scheduler_.set_stalled_work(stalled_work);
   if (stalled_work) scheduler_.idle().notify();
-  if (available == 0 && (stalled_work || scheduler_.has_injected())) start_spare();
+  if (available == 0 && (stalled_work || scheduler_.injected().has_listed())) start_spare();
   surplus_ticks_ = has_spares_ && available > 1 ? surplus_ticks_ + 1 : 0;
   if (surplus_ticks_ >= ticks_before_dismissal) dismiss_spares(available - 1);
   return threads;

@@ -1,13 +1,9 @@
 #include "scheduler/worker.hpp"
 
-#include <pthread.h>
-
-#include <array>
-#include <cfenv>
 #include <exception>
 
-#include "context/signal_stack.hpp"
 #include "scheduler/scheduler.hpp"
+#include "support/thread.hpp"
 
 namespace errand::detail {
 namespace {
@@ -16,7 +12,7 @@ constexpr std::uint64_t picks_per_turn = 64;
 constexpr std::uint64_t picks_per_promotion = 2048;
 constexpr int injected_per_turn = 32;
 
-[[gnu::tls_model("initial-exec")]] constinit thread_local Worker* this_worker = nullptr;
+constinit thread_local Worker* this_worker = nullptr;
 
 }  // namespace
 
@@ -26,6 +22,8 @@ constexpr int injected_per_turn = 32;
   return this_worker;
 }
 
+void Worker::set_current(Worker* worker) noexcept { this_worker = worker; }
+
 Worker::Worker(Scheduler& scheduler, FiberPool& fibers, unsigned index)
     : scheduler_(scheduler), fibers_(fibers), index_(index), last_victim_(index) {}
 
@@ -34,8 +32,9 @@ Worker::~Worker() { join(); }
 void Worker::start() {
   join();
   duty_.store(Duty::on, relaxed);
+  if (!scheduler_.has_own_threads()) return;
   try {
-    thread_ = std::thread{&Worker::work, this};
+    thread_ = start_thread("errand-worker", [this] { work(); });
   } catch (...) {
     duty_.store(Duty::off, relaxed);
     throw;
@@ -48,7 +47,7 @@ void Worker::join() noexcept {
 
 void Worker::dismiss() noexcept {
   Duty expected = Duty::on;
-  if (duty_.compare_exchange_strong(expected, Duty::dismissed, relaxed)) ring();
+  if (duty_.compare_exchange(expected, Duty::dismissed, relaxed)) ring();
 }
 
 void Worker::push_fresh(Task& task) noexcept {
@@ -78,8 +77,7 @@ void Worker::run_tasks(Carrier& carrier) {
   Worker* worker = &land(carrier);
   Fiber& fiber = worker->running_fiber();
   for (;;) {
-    // The rounding mode travels with the fiber, and must not pass from one task to the next.
-    if (std::fegetround() != FE_TONEAREST) std::fesetround(FE_TONEAREST);
+    worker->reset_float_mode();  // It travels with the fiber, and must not pass from one task to the next.
     worker->task_->run();
     worker = current();
     worker->release_parked();
@@ -94,20 +92,30 @@ void Worker::run_tasks(Carrier& carrier) {
   }
 }
 
+Worker::Shift::Shift(Worker& worker) noexcept {
+  worker.adopt_thread();
+  set_current(&worker);
+}
+
+Worker::Shift::~Shift() {
+  current()->fibers_.flush();
+  set_current(nullptr);
+}
+
 void Worker::work() noexcept {
-  pthread_setname_np(pthread_self(), "errand-worker");
-  std::array<std::byte, SignalStack::size> signal_memory;
-  const SignalStack signal_stack{signal_memory};
-  adopt_thread();
-  this_worker = this;
   busy_.store(true, relaxed);
-  while (Task* task = next_task()) {
+  for (const Shift shift{*this}; Task* task = next_task();) {
     while (task != nullptr) task = enter(*task);
   }
-  this_worker = nullptr;
   hand_over_everything();
   busy_.store(false, relaxed);
   duty_.store(Duty::off, relaxed);
+}
+
+// With no turn begun, the time slice is always over, so the task comes home at its first wait.
+void Worker::run_once(Task& task) noexcept {
+  enter(task);
+  if (yielded_ != nullptr) queue_.push_woken(*std::exchange(yielded_, nullptr));
 }
 
 // Returns when some task comes home, with the task that it picked but could not start, if any.
@@ -150,7 +158,7 @@ void Worker::begin_turn() noexcept {
 void Worker::gather_due_work() noexcept {
   if (next_alarm() != never) fire_timeouts(clock_now());
   for (int taken = 0; taken < injected_per_turn; ++taken) {
-    Task* const task = scheduler_.take_injected();
+    Task* const task = scheduler_.injected().pop();
     if (task == nullptr) break;
     push_woken(*task);
   }
@@ -160,7 +168,6 @@ void Worker::gather_due_work() noexcept {
 void Worker::hand_over_everything() noexcept {
   while (Task* task = queue_.pop()) scheduler_.inject(*task);
   fire_timeouts(never);
-  fibers_.flush();
 }
 
 }  // namespace errand::detail

@@ -8,6 +8,7 @@
 
 #include "context/context.hpp"
 #include "context/fiber_pool.hpp"
+#include "context/signal_stack.hpp"
 #include "scheduler/idle_workers.hpp"
 #include "scheduler/run_queue.hpp"
 #include "scheduler/task.hpp"
@@ -25,11 +26,22 @@ namespace errand::detail {
 // publish no other data and a stale value only delays, so they are relaxed.
 class Worker : private Carrier {
  public:
+  // Makes the calling thread the worker, for as long as it lives.
+  class Shift {
+   public:
+    explicit Shift(Worker& worker) noexcept;
+    ~Shift();
+
+   private:
+    SignalStack signal_stack_;
+  };
+
   Worker(Scheduler& scheduler, FiberPool& fibers, unsigned index);
   ~Worker();
 
   // The calling thread's worker, or null. A wait may change the thread, so ask again after one.
   static Worker* current() noexcept;
+  static void set_current(Worker* worker) noexcept;
   // The entry point of every fiber.
   [[noreturn]] static void run_tasks(Carrier& carrier);
 
@@ -63,6 +75,11 @@ class Worker : private Carrier {
   void yield(Task& task) noexcept;
   // Whether a task that could carry on should yield instead.
   bool time_slice_is_over() const noexcept { return turn_ends_at_.load(relaxed) == 0; }
+
+  // For a thread that the scheduler did not start. It either works until the scheduler stops, or, during a Shift, takes
+  // tasks from the queue itself and runs each until it next waits.
+  void work() noexcept;
+  void run_once(Task& task) noexcept;
 
   // For the scheduler and its watchdog.
 
@@ -132,7 +149,6 @@ class Worker : private Carrier {
   }
 
   // At home: worker.cpp.
-  void work() noexcept;
   Task* enter(Task& task) noexcept;
   Task* next_task() noexcept;
   void begin_turn() noexcept;

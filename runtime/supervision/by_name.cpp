@@ -50,9 +50,9 @@ void post_awaited_request(const Name& to, Envelope* request) {
   post(to, request);
 }
 
-bool post_when_room(const Name& to, TimeLimit limit, const UnsentLetter& letter) {
+bool post_when_room(const Name& to, TimeLimit limit, const UnsentLetter& letter, CallSite site) {
   NameDoor door{*to.entry()};
-  return post_with_patience(door, limit, letter);
+  return post_with_patience(door, limit, letter, site);
 }
 
 TicketRef post_after(const Name& to, TimeLimit time, EnvelopePtr letter) {

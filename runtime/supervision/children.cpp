@@ -5,13 +5,12 @@
 #include <string>
 
 #include "process/current.hpp"
+#include "supervision/plans.hpp"
 
 namespace errand::detail {
 
 Child& Children::add(SharedPlan plan, Addresses* lent_addresses) {
-  if (by_id_.contains(plan->id)) {
-    throw std::invalid_argument{"errand: child \"" + plan->id + "\": another child has the same id"};
-  }
+  if (by_id_.contains(plan->id)) reject_repeated_id(*plan);
   List added(1);
   Child& child = added.front();
   child.plan = std::move(plan);

@@ -16,9 +16,11 @@ namespace errand::detail {
 Crew::~Crew() {
   if (running_.empty()) return;
   const Uninterruptible guard;
-  std::vector<Member*> members;
-  for (const auto& [pid, member] : running_) members.push_back(member);
-  kill_and_await(members);
+  insist([this] {
+    std::vector<Member*> members;
+    for (const auto& [pid, member] : running_) members.push_back(member);
+    kill_and_await(members);
+  });
 }
 
 void Crew::start(Member& member, const SpawnOptions& options, BodyPtr body, PostBox* box) {
@@ -28,9 +30,8 @@ void Crew::start(Member& member, const SpawnOptions& options, BodyPtr body, Post
     if (plan.kind == ChildPlan::Kind::pool) server->join_pool();
   }
   Newborn child{*current_process()->system, options, std::move(body), box != nullptr ? box->limits() : nullptr};
-  child.leave_report_to_parent();
   const bool announces_itself = plan.ready_limit || plan.kind != ChildPlan::Kind::function;
-  child.announce(announces_itself ? Process::Readiness::on_call : Process::Readiness::on_first_run);
+  child.supervise(announces_itself ? Process::Readiness::on_call : Process::Readiness::on_first_run);
   if (box != nullptr) box->bind(child.pid());
   monitor(child.pid());
   running_.emplace(child.pid(), &member);

@@ -15,9 +15,9 @@ using detail::Order;
 using Action = Order::Action;
 
 template <class R>
-R get_or_rethrow(Pending<R> pending) {
+R get_or_rethrow(Pending<R> pending, detail::CallSite site) {
   try {
-    return pending.get();
+    return pending.get(site);
   } catch (const CallError& error) {
     if (error.kind() == CallError::refused && error.reason().exception())
       std::rethrow_exception(error.reason().exception());
@@ -30,7 +30,7 @@ bool is_caller_under(Pid supervisor) noexcept {
   const detail::Process* const self = detail::current_process();
   for (Pid pid = self != nullptr ? self->id : Pid{}; pid != supervisor;) {
     const detail::Locked process{pid};
-    if (!process || (!process->failure_is_reported && process->observer == nullptr)) return false;
+    if (!process || (!process->supervised && process->observer == nullptr)) return false;
     pid = process->parent;
   }
   return true;
@@ -42,13 +42,13 @@ Order::Result give(Pid supervisor, Order order) {
     throw std::logic_error{"errand: a child cannot call its supervisor before ready(), since that waits for it"};
   }
   detail::check_may_wait("SupervisorRef");
-  return get_or_rethrow(request(supervisor, std::move(order), detail::never));
+  return get_or_rethrow(request(supervisor, std::move(order), detail::never), detail::CallSite::unknown());
 }
 
 }  // namespace
 
 StartError::StartError(const std::string& id, Reason reason)
-    : std::runtime_error((id.empty() ? "a child" : "child \"" + id + '"') + " failed to start: " + to_string(reason)),
+    : std::runtime_error(detail::describe_child(id) + " failed to start: " + to_string(reason)),
       reason_(std::move(reason)) {}
 
 std::vector<ChildInfo> SupervisorRef::children() const { return give(pid_, {.action = Action::list}).children; }
@@ -85,23 +85,25 @@ void Supervisor::stop() noexcept {
   if (!alive(pid())) return;
   const Uninterruptible guard;
   try {
-    Pending<void> stopped = request(pid(), detail::StopTree{}, detail::never);
-    if (!is_caller_under(pid())) stopped.get();
+    Pending<void> stopped = detail::insist([this] { return request(pid(), detail::StopTree{}, detail::never); });
+    if (!is_caller_under(pid())) stopped.get(detail::CallSite::unknown());
   } catch (const CallError&) {
     // That is how the end is heard of.
+  } catch (const std::bad_alloc&) {
+    // There was no memory for the CallError.
   } catch (const std::logic_error&) {
     // This handle was in a dropped message, where nothing may wait. The tree stops all the same.
   }
 }
 
-Supervisor supervise(SupervisorOptions options, std::vector<ChildSpec> children) {
+Supervisor supervise(SupervisorOptions options, std::vector<ChildSpec> children, detail::CallSite site) {
   std::vector<detail::SharedPlan> plans = detail::checked_plans(options, std::move(children));
   detail::require_process("supervise");
   detail::check_may_wait("supervise");
   const SpawnOptions spawn_options{.label = options.label};
   // From here on, even if the caller is killed, `tree` stops whatever has started.
   Supervisor tree{spawn_link(spawn_options, detail::run_top_supervisor, std::move(options), std::move(plans))};
-  get_or_rethrow(request(tree.pid(), detail::StartTree{}, detail::never));
+  get_or_rethrow(request(tree.pid(), detail::StartTree{}, detail::never), site);
   return tree;
 }
 

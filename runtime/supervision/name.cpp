@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "supervision/name_entry.hpp"
+#include "support/immortal.hpp"
 
 namespace errand {
 namespace {
@@ -19,8 +20,8 @@ struct Table {
 };
 
 Table& table() {
-  static auto* const instance = new Table;  // Never destroyed: Names may be static.
-  return *instance;
+  static Table& instance = detail::immortal([] { return Table{}; });
+  return instance;
 }
 
 struct InternedEntry : NameEntry {

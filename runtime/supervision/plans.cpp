@@ -67,7 +67,7 @@ std::vector<SharedPlan> checked_plans(const SupervisorOptions& options, std::vec
   std::unordered_set<std::string_view> ids;
   for (ChildSpec& spec : specs) {
     const ChildPlan& plan = *plans.emplace_back(checked_plan(std::move(spec)));
-    if (!ids.insert(plan.id).second) reject(plan, "another child has the same id");
+    if (!ids.insert(plan.id).second) reject_repeated_id(plan);
   }
   std::unordered_set<Name> names;
   check_names_differ(plans, names);
@@ -85,10 +85,11 @@ bool has_rule(const ChildPlan& plan, Directive directive) {
   return std::ranges::find(plan.rules, directive, &Rule::directive) != plan.rules.end();
 }
 
-std::string describe(const ChildPlan& plan) {
-  const std::string& name = plan.id.empty() ? plan.options.label : plan.id;
-  return name.empty() ? "a child" : "child \"" + name + '"';
-}
+std::string describe_child(const std::string& id) { return id.empty() ? "a child" : "child \"" + id + '"'; }
+
+std::string describe(const ChildPlan& plan) { return describe_child(plan.id.empty() ? plan.options.label : plan.id); }
+
+void reject_repeated_id(const ChildPlan& plan) { reject(plan, "another child has the same id"); }
 
 }  // namespace detail
 

@@ -83,6 +83,7 @@ class Pool {
               if (exit.from != parent() || stop_reason_) return;
               stop_reason_ = exit.reason;
               box_.unbind(self());  // From here on, jobs sent by name are refused or wait for the next pool.
+              if (Simulator* simulator = Simulator::of_thread()) simulator->land_all_mail(self());
             },
             more...);
     if (Member* worker = crew_->take_ended()) replace(static_cast<PoolWorker&>(*worker));
@@ -127,7 +128,7 @@ class Pool {
     if (!wants_job(process)) return;
     process->wants_job.store(false, relaxed);
     worker.has_job = true;
-    deliver(process, std::move(next_job_), aftermath);
+    hand_over(process, std::move(next_job_), aftermath);
   }
 
   // A job pays for the restart that it causes. Any other end might repeat for ever, so those are limited, and past the

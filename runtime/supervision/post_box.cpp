@@ -36,7 +36,7 @@ bool PostBox::bind(Pid pid) {
   bound_ = true;
   pid_ = pid;
   inherited_.append(waiting_);
-  while (Envelope* envelope = inherited_.pop()) deliver(process, EnvelopePtr{envelope}, aftermath);
+  while (Envelope* envelope = inherited_.pop()) hand_over(process, EnvelopePtr{envelope}, aftermath);
   return true;
 }
 

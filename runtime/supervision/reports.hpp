@@ -12,10 +12,6 @@ namespace errand::detail {
 // `supervisor "label" <pid>`, for the current process.
 std::string describe_self(const char* role);
 
-inline bool is_abnormal(const Reason& reason) {
-  return reason != Reason::Kind::normal && reason != Reason::Kind::shutdown;
-}
-
 std::string end_report(const char* role, const ChildPlan& plan, Pid pid, const Reason& reason, const std::string& next);
 
 // Logs, in one line, who saw which child end, why, and what it does next. `next` is called only if the line is logged.

@@ -1,17 +1,12 @@
 // What a supervisor does when a child has ended.
 
-#include <sstream>
-
+#include "process/describe.hpp"
 #include "supervision/plans.hpp"
 #include "supervision/reports.hpp"
 #include "supervision/supervision.hpp"
 
 namespace errand::detail {
 namespace {
-
-std::string as_text(std::chrono::nanoseconds time) {
-  return (std::ostringstream{} << std::chrono::duration<double, std::milli>{time}.count() << " ms").str();
-}
 
 const char* who_restarts(Strategy strategy) {
   if (strategy == Strategy::one_for_one) return "restarting it";
@@ -41,14 +36,14 @@ void Supervision::on_end(Child& child, const Reason& reason, bool while_starting
   const Instant now = clock_now();
   if (plan.backoff) {
     const auto delay = child.delay.next(*plan.backoff, now, random_);
-    report([&] { return who_restarts(options_.strategy) + (" in " + as_text(delay)); });
+    report([&] { return who_restarts(options_.strategy) + (" in " + describe(delay)); });
     restart_with_siblings(child, now + delay);
   } else if (limit_.allows_another(now)) {
     report([&] { return who_restarts(options_.strategy); });
     restart_with_siblings(child, Instant{});
   } else {
     const std::string why =
-        "more than " + std::to_string(options_.max_restarts) + " restarts in " + as_text(options_.period.length());
+        "more than " + std::to_string(options_.max_restarts) + " restarts in " + describe(options_.period.length());
     report([&] { return "giving up after " + why; });
     end_ = Reason::shutdown(why + "; " + describe(plan) + " last exited: " + to_string(reason));
   }

@@ -18,6 +18,11 @@ void run_nested_supervisor(const SharedPlan& plan, Addresses& addresses) {
   quit(supervision.run());
 }
 
+std::uint32_t jitter_seed() {
+  Simulator* const simulator = Simulator::of_thread();
+  return static_cast<std::uint32_t>(simulator != nullptr ? simulator->random() : make_ref().bits() ^ self().bits());
+}
+
 }  // namespace
 
 void run_top_supervisor(const SupervisorOptions& options, const std::vector<SharedPlan>& plans) {
@@ -33,7 +38,7 @@ void run_top_supervisor(const SupervisorOptions& options, const std::vector<Shar
 }
 
 Supervision::Supervision(const SupervisorOptions& options, const std::vector<SharedPlan>& plans, Addresses* lent)
-    : options_(options), limit_(options), random_(static_cast<std::uint32_t>(make_ref().bits() ^ self().bits())) {
+    : options_(options), limit_(options), random_(jitter_seed()) {
   trap_exits(true);
   for (std::size_t index = 0; index < plans.size(); ++index) {
     children_.add(plans[index], lent != nullptr ? &lent->nested(index) : nullptr);

@@ -3,18 +3,19 @@
 #include <boost/lockfree/queue.hpp>
 #include <boost/lockfree/stack.hpp>
 #include <cstddef>
+#include <mutex>
 
 #include "support/sanitizers.hpp"
-
-#if ERRAND_TSAN
-extern "C" void AnnotateIgnoreWritesBegin(const char* file, int line);  // NOLINT(readability-identifier-naming)
-extern "C" void AnnotateIgnoreWritesEnd(const char* file, int line);    // NOLINT(readability-identifier-naming)
-#endif
+#include "support/spin_lock.hpp"
 
 namespace errand::detail {
 
 // Pointers passed between threads through a Boost.Lockfree container. What was written before a push is visible
 // after the pop that returns it.
+//
+// Boost guards against a recycled node with a tag of 16 bits, which can come round while a thread is preempted. Only a
+// push takes a free node and only a pop frees one, so letting in one of each at a time rules that out. Pushers and
+// poppers still never wait for each other.
 template <class T, class Container>
 class Lockfree {
  public:
@@ -22,26 +23,24 @@ class Lockfree {
 
   // False if a fixed-size container is full. The other kind grows.
   bool push(T& item) {
-    [[maybe_unused]] const SpeculativeAccess access;
+    const std::lock_guard guard{pushing_};
+    note_release(&item);
+    const Unwatched speculative_reads;
     return items_.push(&item);
   }
 
   T* pop() noexcept {
-    [[maybe_unused]] const SpeculativeAccess access;
+    const std::lock_guard guard{popping_};
+    const Unwatched speculative_reads;
     T* item = nullptr;
-    return items_.pop(item) ? item : nullptr;
+    if (!items_.pop(item)) return nullptr;
+    note_acquire(item);
+    return item;
   }
 
  private:
-  // These containers read nodes that may be recycled under them, and discard the value if so. ThreadSanitizer is told
-  // to pass over their plain accesses; it still sees their atomics.
-  struct SpeculativeAccess {
-#if ERRAND_TSAN
-    SpeculativeAccess() { AnnotateIgnoreWritesBegin(__FILE__, __LINE__); }
-    ~SpeculativeAccess() { AnnotateIgnoreWritesEnd(__FILE__, __LINE__); }
-#endif
-  };
-
+  SpinLock pushing_;
+  SpinLock popping_;
   Container items_;
 };
 

@@ -7,6 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "support/immortal.hpp"
+#include "support/sanitizers.hpp"
+
 namespace errand {
 namespace {
 
@@ -22,6 +25,7 @@ class Registry {
  public:
   const detail::MessageType& add(const std::string& name, const void* binary, detail::MessageOperations operations) {
     const std::lock_guard guard{mutex_};
+    const detail::Unwatched unwatched;  // The local static that keeps the result publishes it.
     if (!is_private(name)) {
       for (auto [entry, end] = entries_.equal_range(name); entry != end; ++entry) {
         std::vector<const void*>& binaries = entry->second.binaries;
@@ -48,8 +52,8 @@ class Registry {
 
 const detail::MessageType& detail::register_message_type(const std::type_info& info, const void* binary,
                                                          MessageOperations operations) {
-  static auto* const registry = new Registry;  // Never destroyed: messages may outlive main().
-  return registry->add(boost::core::demangle(info.name()), binary, operations);
+  static Registry& registry = immortal([] { return Registry{}; });
+  return registry.add(boost::core::demangle(info.name()), binary, operations);
 }
 
 detail::Envelope& AnyMessage::envelope() const {

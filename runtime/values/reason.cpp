@@ -2,18 +2,34 @@
 
 #include <array>
 #include <boost/core/demangle.hpp>
+#include <cstdio>
+#include <cstdlib>
 #include <errand/reason.hpp>
 #include <ostream>
 #include <typeinfo>
 #include <utility>
 
+#include "support/immortal.hpp"
+
 namespace errand {
 namespace {
 
 const std::string& name_of(Reason::Kind kind) {
-  // Never destroyed: a static Runtime may stop its processes while the program exits.
-  static const auto* const names = new std::array<std::string, 5>{"normal", "shutdown", "killed", "noproc", "error"};
-  return (*names)[static_cast<std::size_t>(kind)];
+  static const auto& names = detail::immortal([] {
+    return std::array<std::string, 5>{"normal", "shutdown", "killed", "noproc", "error"};
+  });
+  return names[static_cast<std::size_t>(kind)];
+}
+
+// glibc ends a thread by unwinding it, with an exception that must reach the bottom of the thread's own stack.
+void abort_if_thread_is_exiting() noexcept {
+  try {
+    throw;
+  } catch (const abi::__forced_unwind&) {
+    std::fputs("errand: a process or a blocking job called pthread_exit, or its thread was cancelled\n", stderr);
+    std::abort();
+  } catch (...) {
+  }
 }
 
 }  // namespace
@@ -43,11 +59,16 @@ Reason Reason::error(std::exception_ptr exception) {
   }
 }
 
-Reason detail::current_error(const std::exception* caught) {
-  const std::type_info* const type = abi::__cxa_current_exception_type();
-  std::string text = caught != nullptr ? caught->what() : "not a std::exception";
-  return Reason{Reason::Kind::error,
-                std::make_shared<Reason::Details>(Reason::Details{std::move(text), std::current_exception(), type})};
+Reason detail::current_error(const std::exception* caught) noexcept {
+  // It is null for an exception of another language, which has no type to ask for.
+  const std::exception_ptr exception = std::current_exception();
+  if (!exception) abort_if_thread_is_exiting();
+  const std::type_info* const type = exception ? abi::__cxa_current_exception_type() : nullptr;
+  const char* const text = caught != nullptr ? caught->what() : "not a std::exception";
+  const auto in_full = [&] {
+    return Reason{Reason::Kind::error, std::make_shared<Reason::Details>(Reason::Details{text, exception, type})};
+  };
+  return insist(in_full, [] { return Reason{Reason::Kind::error}; });
 }
 
 void detail::rethrow(const Reason& reason) {

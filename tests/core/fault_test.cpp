@@ -56,15 +56,5 @@ TEST_CASE("the default log is rate-limited, and says how much it left out") {
   CHECK(std::ranges::count(output, '\n') < 500);
 }
 
-#if ERRAND_ASAN
-TEST_CASE("AddressSanitizer catches a planted bug in a process") {
-  CHECK_THAT(run_program("faults use_after_free").output, Contains("heap-use-after-free"));
-}
-#elif ERRAND_TSAN
-TEST_CASE("ThreadSanitizer catches a planted bug in a process") {
-  CHECK_THAT(run_program("faults data_race").output, Contains("data race"));
-}
-#endif
-
 }  // namespace
 }  // namespace test

@@ -178,7 +178,7 @@ TEST_CASE("the destructor kills after five seconds, and then reports whoever it 
     }
     CHECK(now() - start >= 10s);
     CHECK(await_down(deaf) == Kind::killed);
-    CHECK(record.lines_with("\"busy\", which is computing or blocking its thread") == 1);
+    CHECK(record.lines_with("\"busy\", which is computing, blocking its thread") == 1);
   });
 }
 

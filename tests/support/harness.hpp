@@ -23,11 +23,11 @@ using namespace std::chrono_literals;
 using Catch::Matchers::Contains;
 using Kind = Reason::Kind;
 
-inline constexpr bool sanitized = ERRAND_ASAN || ERRAND_TSAN;
+inline const bool sanitized = detail::has_asan() || detail::has_tsan();
 inline constexpr auto for_ever = std::chrono::hours::max();
 
 // Sanitizers make each operation, and above all each stack, many times dearer.
-constexpr long scaled(long count) { return sanitized ? count / 100 : count; }
+inline long scaled(long count) { return sanitized ? count / 100 : count; }
 
 // Makes CTest report the test as skipped. The caller then returns.
 void skip(const char* why);

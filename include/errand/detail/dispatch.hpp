@@ -40,14 +40,14 @@ class Dispatcher {
  public:
   explicit Dispatcher(Clauses&... clauses) noexcept : clauses_(clauses...) {}
 
-  // `wait` is a ServerWait, or nothing.
-  template <class... Wait>
-  Selection select_for(Wait&... wait) {
+  // `wait` is a ServerWait or a CallSite.
+  template <class Wait>
+  Selection select_for(Wait& wait) {
     if constexpr (count_of<ClauseKind::message, Clauses...> == count) {
-      return select(signature(), this, nullptr, wait...);
+      return select(signature(), this, nullptr, wait);
     } else {
       const ReceiveLimits limits = limits_of(indices);
-      return select(signature(), this, &limits, wait...);
+      return select(signature(), this, &limits, wait);
     }
   }
 
@@ -169,14 +169,19 @@ constexpr bool results_convert_to() {
 }
 
 template <class R, class... Clauses>
-R run_receive(Clauses&... clauses) {
+R run_receive(CallSite site, Clauses&... clauses) {
   if constexpr (!std::is_same_v<R, Malformed> && well_formed<Clauses...>()) {
     if constexpr (results_convert_to<R, Clauses...>()) {
       Dispatcher<Clauses...> dispatcher{clauses...};
-      return dispatcher.template run<R>(dispatcher.select_for());
+      return dispatcher.template run<R>(dispatcher.select_for(site));
     }
   }
   __builtin_unreachable();  // A static_assert has failed.
+}
+
+template <class... Clauses>
+decltype(auto) receive_at(CallSite site, Clauses&... clauses) {
+  return detail::run_receive<typename decltype(result_of<Clauses...>())::type>(site, clauses...);
 }
 
 }  // namespace errand::detail

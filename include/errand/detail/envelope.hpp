@@ -50,6 +50,7 @@ struct Envelope : Pooled {
   Role role : 8;
   bool counted : 1 = false;  // Against its mailbox's limits. A ticket keeps its own flag.
   bool urgent : 1 = false;
+  bool carried : 1 = false;      // By a simulation, which knows who sent it.
   std::uint64_t order : 52 = 0;  // Among the messages that a receive skipped.
 };
 

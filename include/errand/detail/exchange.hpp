@@ -1,9 +1,10 @@
 #pragma once
 
-#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <errand/call_error.hpp>
+#include <errand/detail/atomic.hpp>
+#include <errand/detail/call_site.hpp>
 #include <errand/detail/envelope.hpp>
 #include <errand/detail/timer.hpp>
 #include <errand/name.hpp>
@@ -30,12 +31,13 @@ class Exchange : public Pooled {
 
   std::chrono::steady_clock::time_point deadline() const noexcept { return deadline_; }
   Pid caller() const noexcept { return caller_; }
+  const MessageType& call_type() const noexcept { return *call_type_; }
 
   // For either side. False once there is an outcome, which it makes `timeout` if the deadline has come.
   bool still_open() noexcept;
 
   // For the caller.
-  void await();
+  void await(CallSite site);
   void throw_if_failed() const;
   void release_caller() noexcept;
   // Delays `answer` to the caller until the deadline. An earlier outcome brings it forward.
@@ -56,9 +58,9 @@ class Exchange : public Pooled {
   void settle(std::uint32_t outcome) noexcept;
   void let_go(std::uint32_t side) noexcept;
 
-  std::atomic<std::uint32_t> state_{0};
+  Atomic<std::uint32_t> state_{0};
   Pid caller_;
-  std::atomic<Pid> waiter_;  // Default for an ordinary thread.
+  Atomic<Pid> waiter_;  // Default for an ordinary thread.
   std::chrono::steady_clock::time_point deadline_;
   const MessageType* call_type_;
   TicketRef answer_;

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <errand/detail/call_site.hpp>
 #include <errand/detail/envelope.hpp>
 #include <errand/time.hpp>
 #include <span>
@@ -44,11 +45,12 @@ struct Selection {
 };
 
 // Waits. `limits` is null if there is no timeout clause.
-Selection select(const Signature& signature, void* clauses, const ReceiveLimits* limits);
+Selection select(const Signature& signature, void* clauses, const ReceiveLimits* limits, CallSite site);
 
 // What a server's receive remembers while it has no stack.
 struct ServerWait {
   std::chrono::steady_clock::time_point due;
+  CallSite site = CallSite::unknown();
   bool may_hibernate = true;
   bool in_pool = false;
 };

@@ -24,6 +24,8 @@ class ServerBase : public Body {
   void keep_stack() noexcept { wait_.may_hibernate = false; }
 
  protected:
+  explicit ServerBase(CallSite site) noexcept { wait_.site = site; }
+
   static void drop_unhandled(Exit exit);
 
   // Receives and handles one message. False if the server has hibernated instead, and must return at once.
@@ -73,7 +75,7 @@ template <class Init, class... Clauses>
 class ServerBody final : public ServerBase {
  public:
   template <class Parts>
-  ServerBody(std::in_place_t /*tag*/, Parts&& parts) : parts_(std::forward<Parts>(parts)) {}
+  ServerBody(CallSite site, Parts&& parts) : ServerBase(site), parts_(std::forward<Parts>(parts)) {}
 
   Progress run(Reason& failure) noexcept override {
     return catching(failure, [this] { return run_uncaught(); });

@@ -1,0 +1,5 @@
+#pragma once
+
+#include <errand/errand.hpp>
+#include <errand/probe.hpp>
+#include <errand/simulate.hpp>

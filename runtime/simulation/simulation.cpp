@@ -1,0 +1,139 @@
+#include "simulation/simulation.hpp"
+
+#include <algorithm>
+#include <errand/links.hpp>
+
+#include "inspect/process_tree.hpp"
+#include "process/current.hpp"
+#include "process/root.hpp"
+
+namespace errand::detail {
+namespace {
+
+// Steps take no time, unless there are so many in a row that some process may be busy until a timeout.
+constexpr std::uint64_t timeless_steps = 10'000;
+constexpr std::chrono::microseconds step_length{1};
+
+// From here on a TimeLimit reads a time point as "never".
+constexpr Instant end_of_time{std::chrono::years{100}};
+
+std::uint64_t next_run_bits() noexcept {
+  static constinit Atomic<std::uint64_t> runs{0};
+  return simulated_bit | runs.fetch_add(1, relaxed) << 32;
+}
+
+std::unique_ptr<System> make_system(Options options, const System::Host& host) {
+  options.workers = 1;
+  return std::make_unique<System>(std::move(options), &host);
+}
+
+}  // namespace
+
+Simulation::Simulation(std::uint64_t seed, const SimulationOptions& options, FiberPool& fibers,
+                       std::ostream* live_trace)
+    : max_steps_(options.max_steps),
+      cast_(next_run_bits()),
+      timetable_(seed),
+      journal_(cast_, live_trace),
+      system_(make_system(options.runtime, {fibers, this})),
+      worker_(system_->scheduler.worker(0)),
+      kills_left_(options.kills) {
+  now = start;
+  last_ref = cast_.pid_of(0).bits();
+  set_system_of_thread(system_.get());
+}
+
+// Processes that wait uninterruptibly cannot be unwound. Their frames may point anywhere, so it all stays as it is.
+Simulation::~Simulation() {
+  set_system_of_thread(nullptr);
+  if (living_ != 0) std::ignore = system_.release();
+}
+
+void Simulation::run(BodyPtr body) {
+  const Worker::Shift shift{worker_};
+  Root root{*system_, std::move(body), true};
+  std::optional<std::string> stuck = run_until([&] { return cast_[1].record == nullptr; });
+
+  recording_ = false;
+  kills_left_ = 0;
+  system_->begin_stop();
+  const std::optional<std::string> stuck_in_stop = run_until([&] { return living_ == 0; });
+  if (stuck) throw Deadlock{"errand: " + *stuck};
+  root.await();
+  if (stuck_in_stop)
+    throw Deadlock{"errand: the root has ended, but some processes cannot be stopped; " + *stuck_in_stop};
+}
+
+template <class Done>
+std::optional<std::string> Simulation::run_until(Done done) {
+  for (std::uint64_t steps = 0; !done(); ++steps) {
+    const bool can_move = insist([&] {
+      kill_if_due();
+      return find_next_move();
+    });
+    if (!can_move || steps == max_steps_) {
+      return (can_move ? "no end after max_steps = " + std::to_string(steps) : "deadlock: nothing can run") + ":\n" +
+             process_tree(*system_);
+    }
+    const Timetable::Move move = timetable_.take();
+    move.sender == 0 ? run_process(move.process) : network_.land_one(move.sender, move.process);
+  }
+  return std::nullopt;
+}
+
+bool Simulation::find_next_move() {
+  if (++steps_without_rest_ > timeless_steps) worker_.fire_timeouts(now += step_length);
+  for (list_runnable(); timetable_.empty(); list_runnable()) {
+    if (worker_.next_alarm() >= end_of_time) return false;
+    steps_without_rest_ = 0;
+    now = std::max(now, worker_.next_alarm());
+    worker_.fire_timeouts(now);
+  }
+  return true;
+}
+
+// By birth, since the order in which they were woken may follow from addresses.
+void Simulation::list_runnable() {
+  runnable_.reserve(living_);
+  while (Task* task = worker_.queue().pop()) runnable_.push_back(cast_.serial_of(static_cast<Process*>(task)->id));
+  std::ranges::sort(runnable_, std::greater{});
+  for (; !runnable_.empty(); runnable_.pop_back()) timetable_.add({runnable_.back()}, paces_[runnable_.back() - 1]);
+}
+
+void Simulation::run_process(Serial serial) noexcept {
+  running_ = serial;
+  worker_.run_once(*cast_[serial].record);
+  running_ = 0;
+  // Which types share a bit depends on the order in which the program first used them, so every type wakes a receive.
+  if (Process* process = cast_[serial].record; process != nullptr && process->wake_on != 0) {
+    process->wake_on = ~std::uint64_t{0};
+  }
+}
+
+// The length of a run is not known beforehand, so each order of magnitude is as likely as the next.
+std::uint64_t Simulation::draw_steps_to_kill() noexcept {
+  const std::uint64_t magnitude = timetable_.below(14);
+  return timetable_.below(std::uint64_t{4} << magnitude);
+}
+
+// Only steps with a child to kill are counted. One that has yet to start is spared, or supervise() would just throw.
+void Simulation::kill_if_due() {
+  if (kills_left_ == 0) return;
+  const auto is_out = [&](Serial serial) {
+    return cast_[serial].record == nullptr || !cast_[serial].record->supervised;
+  };
+  while (!maybe_supervised_.empty() && is_out(maybe_supervised_.back())) maybe_supervised_.pop_back();
+  if (maybe_supervised_.empty()) return;
+  if (steps_to_kill_ > 0) return void(--steps_to_kill_);
+
+  std::erase_if(maybe_supervised_, is_out);
+  const Serial victim = maybe_supervised_[timetable_.below(maybe_supervised_.size())];
+  const Process& process = *cast_[victim].record;
+  if (process.readiness != Process::Readiness::not_awaited || process.has_alert(Process::doomed)) return;
+  note(Kind::is_killed, victim, {}, nullptr);
+  kill(cast_.pid_of(victim));
+  --kills_left_;
+  steps_to_kill_ = draw_steps_to_kill();
+}
+
+}  // namespace errand::detail

@@ -1,0 +1,34 @@
+#pragma once
+
+// Running out of memory throws std::bad_alloc from the call that needed it, which usually ends one process. Telling
+// others of that end takes memory too, and must not fail, so some address space is kept back for it.
+
+#include <new>
+
+namespace errand::detail {
+
+// Takes back what has been given up, if there is room again. It is cheap when nothing has.
+void refill_memory_reserve() noexcept;
+// Gives a piece of the reserve to the allocators. False if none is left.
+bool spend_memory_reserve() noexcept;
+[[noreturn]] void abort_for_lack_of_memory() noexcept;
+
+// Repeats `step` until it gets its memory, or else returns `otherwise()`. A step that throws must be safe to repeat.
+template <class Step, class Otherwise>
+decltype(auto) insist(Step step, Otherwise otherwise) {
+  for (;;) {
+    try {
+      return step();
+    } catch (const std::bad_alloc&) {
+      if (!spend_memory_reserve()) return otherwise();
+    }
+  }
+}
+
+// For a step without which a process would wait for ever.
+template <class Step>
+decltype(auto) insist(Step step) {
+  return insist(step, []() -> decltype(step()) { abort_for_lack_of_memory(); });
+}
+
+}  // namespace errand::detail

@@ -1,0 +1,26 @@
+#include "support/virtual_world.hpp"
+
+namespace errand::detail {
+namespace {
+
+constinit thread_local VirtualWorld* world_of_thread = nullptr;
+
+}  // namespace
+
+VirtualWorld::VirtualWorld() noexcept {
+  world_of_thread = this;
+  count.fetch_add(1, std::memory_order_relaxed);
+}
+
+VirtualWorld::~VirtualWorld() {
+  count.fetch_sub(1, std::memory_order_relaxed);
+  world_of_thread = nullptr;
+}
+
+// Opaque even to link-time optimisation, or the thread's address would be kept across a switch.
+[[gnu::noinline]] VirtualWorld* VirtualWorld::look_up() noexcept {
+  asm volatile("");
+  return world_of_thread;
+}
+
+}  // namespace errand::detail
