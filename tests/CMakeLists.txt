@@ -5,8 +5,10 @@ endif()
 include(Catch)
 set(ERRAND_TEST_TIMEOUT 180 CACHE STRING "Seconds after which a test counts as hung")
 
-add_executable(faults programs/faults.cpp)
-target_link_libraries(faults PRIVATE errand::errand)
+foreach(program faults shortages)
+  add_executable(${program} programs/${program}.cpp)
+  target_link_libraries(${program} PRIVATE errand::errand)
+endforeach()
 
 add_library(plugin SHARED programs/plugin.cpp)
 target_link_libraries(plugin PRIVATE errand::errand)
@@ -19,6 +21,11 @@ target_link_libraries(tests PRIVATE errand::errand plugin Boost::headers Catch2:
 target_compile_definitions(tests PRIVATE
   BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 catch_discover_tests(tests PROPERTIES TIMEOUT ${ERRAND_TEST_TIMEOUT} SKIP_REGULAR_EXPRESSION test-skipped)
+
+option(ERRAND_MODEL_CHECK "Build the model check, which needs Relacy and no sanitizer" OFF)
+if(ERRAND_MODEL_CHECK)
+  add_subdirectory(model)
+endif()
 
 add_library(header_check OBJECT compile_errors/cases.cpp)
 target_link_libraries(header_check PRIVATE errand::errand Boost::headers)

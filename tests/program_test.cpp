@@ -50,16 +50,18 @@ TEST_CASE("each snippet in the docs comes from an example") {
 }
 
 TEST_CASE("a short stress run finds no fault") {
-  const ProgramResult result = run_program("stress --duration 10");
+  const std::string mode = GENERATE("", " --perturb");
+  const ProgramResult result = run_program("stress --duration 6" + mode);
   CAPTURE(result.output);
   CHECK(result.status == 0);
   CHECK_THAT(result.output, Contains("no fault"));
 }
 
-TEST_CASE("a failed stress run prints the command that repeats it") {
-  const ProgramResult result = run_program("stress --seed 5 --workers 3 --patience 0.000001");
+TEST_CASE("a stress run that hangs dumps its processes, and prints the command that repeats it") {
+  const ProgramResult result = run_program("stress --seed 5 --workers 3 --profile hang --patience 3");
   CHECK(result.status == 1);
-  CHECK_THAT(result.output, Contains("tools/run stress --seed 5 --workers 3"));
+  CHECK_THAT(result.output, Contains("tools/run stress --seed 5 --workers 3 --profile hang") &&
+                                Contains("\"root\", which waits in receive"));
 }
 
 TEST_CASE("the benchmark's workloads give the right checksums") {
@@ -72,6 +74,7 @@ TEST_CASE("the benchmark's workloads give the right checksums") {
 TEST_CASE("the tools refuse a wrong command line by name") {
   CHECK_THAT(run_program("bench sprint").output, Contains("no workload called sprint"));
   CHECK_THAT(run_program("stress --duration 0").output, Contains("--duration must be positive"));
+  CHECK_THAT(run_program("stress --profile calm").output, Contains("no profile called calm"));
 }
 
 }  // namespace

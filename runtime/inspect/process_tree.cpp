@@ -55,6 +55,7 @@ void dump(std::ostream& out) {
   } else {
     const detail::RunningSystems running;
     for (detail::System* system : running.list) text += detail::process_tree(*system);
+    for (detail::System* system : running.stopping) text += detail::process_tree(*system);
   }
   out << text;
 }

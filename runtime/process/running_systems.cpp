@@ -7,13 +7,18 @@ namespace {
 
 constinit std::mutex mutex;
 
-std::vector<System*>& systems() noexcept {
-  static auto& list = immortal([] { return std::vector<System*>{}; });
-  return list;
+struct Lists {
+  std::list<System*> running;
+  std::list<System*> stopping;
+};
+
+Lists& lists() noexcept {
+  static Lists& instance = immortal([] { return Lists{}; });
+  return instance;
 }
 
 }  // namespace
 
-RunningSystems::RunningSystems() noexcept : list(systems()), guard_(mutex) {}
+RunningSystems::RunningSystems() noexcept : list(lists().running), stopping(lists().stopping), guard_(mutex) {}
 
 }  // namespace errand::detail

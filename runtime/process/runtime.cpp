@@ -1,5 +1,6 @@
 #include <errand/runtime.hpp>
 #include <stdexcept>
+#include <algorithm>
 
 #include "process/newborn.hpp"
 #include "process/root.hpp"
@@ -17,8 +18,12 @@ Runtime::Runtime(Options options) {
 }
 
 Runtime::~Runtime() {
-  std::erase(detail::RunningSystems{}.list, system_.get());
+  {
+    const detail::RunningSystems systems;
+    systems.stopping.splice(systems.stopping.end(), systems.list, std::ranges::find(systems.list, system_.get()));
+  }
   system_->stop();
+  detail::RunningSystems{}.stopping.remove(system_.get());
 }
 
 unsigned Runtime::workers() const noexcept { return system_->options.workers; }

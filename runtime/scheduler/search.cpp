@@ -5,6 +5,7 @@
 #include "scheduler/scheduler.hpp"
 #include "scheduler/worker.hpp"
 #include "support/memory_reserve.hpp"
+#include "support/backoff.hpp"
 
 namespace errand::detail {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "support/atomic.hpp"
-#include "support/spin_lock.hpp"
+#include "support/backoff.hpp"
 
 namespace errand::detail {
 

@@ -191,7 +191,7 @@ TEST_CASE("a stopping runtime keeps waiting for an uninterruptible process, and 
   });
   REQUIRE(record.lines().size() == 1);
   CHECK_THAT(record.lines()[0], Contains("still waiting") && Contains("stubborn") &&
-                                    (Contains("sleep_for uninterruptibly") || Contains("computing")));
+                                    ((Contains("sleep at ") && Contains("uninterruptibly")) || Contains("computing")));
 }
 
 }  // namespace

@@ -24,6 +24,21 @@ TEST_CASE("any other segfault goes to the handler that was there before") {
   if (sanitized) return skip("sanitizers handle segfaults themselves");
   CHECK(run_program("faults write_to_null").status == 128 + SIGSEGV);
   CHECK(run_program("faults own_segv_handler write_to_null").status == 7);
+  CHECK(run_program("faults one_shot_segv_handler write_to_null").status == 128 + SIGSEGV);
+  CHECK(run_program("faults raise_segv").status == 128 + SIGSEGV);
+  CHECK(run_program("faults ignore_segv raise_segv").status == 0);
+}
+
+TEST_CASE("a signal whose frame does not fit on a process's stack is reported as an overflow") {
+  if (sanitized) return skip("sanitizers deliver signals in their own way");
+  CHECK_THAT(run_program("faults overflow_by_signal_frame").output, Contains("stack overflow") && !Contains("skipped"));
+}
+
+TEST_CASE("an exception of another language ends only its process, and pthread_exit is refused by name") {
+  const ProgramResult foreign = run_program("faults foreign_exception");
+  CHECK(foreign.status == 0);
+  CHECK_THAT(foreign.output, Contains("\"stranger\" exited: error: not a std::exception"));
+  CHECK_THAT(run_program("faults pthread_exit").output, Contains("errand: a process or a blocking job called pthread_exit"));
 }
 
 TEST_CASE("a process that gets no stack ends with an error that names the limit, and the runtime keeps working") {
@@ -54,6 +69,18 @@ TEST_CASE("the default log is rate-limited, and says how much it left out") {
   const std::string output = run_program("faults flood_the_log").output;
   CHECK_THAT(output, Contains("errand error: process") && Contains("more lines were suppressed"));
   CHECK(std::ranges::count(output, '\n') < 500);
+}
+
+TEST_CASE("AddressSanitizer catches planted bugs in a process, and takes nothing that a process holds for a leak") {
+  if (!detail::has_asan()) return skip("needs AddressSanitizer");
+  CHECK_THAT(run_program("faults use_after_free").output, Contains("heap-use-after-free"));
+  CHECK_THAT(run_program("faults leak").output, Contains("detected memory leaks"));
+  CHECK(run_program("faults exit_among_parked_processes").output.empty());
+}
+
+TEST_CASE("ThreadSanitizer catches a planted bug in a process") {
+  if (!detail::has_tsan()) return skip("needs ThreadSanitizer");
+  CHECK_THAT(run_program("faults data_race").output, Contains("data race"));
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <unwind.h>
 
 #include <array>
 #include <csignal>
@@ -111,6 +112,59 @@ void destroy_own_runtime() {
   runtime->run([=] { delete runtime; });
 }
 
+// As Rust's panics are: an exception with no C++ header in front of it.
+void throw_foreign_exception() {
+  run_child({.label = "stranger"}, [] {
+    static struct {
+      std::array<long, 32> junk;
+      _Unwind_Exception exception;
+    } thrown{};
+    thrown.junk.fill(0x4141);
+    thrown.exception.exception_class = 0x4d4f5a0052555354;
+    _Unwind_RaiseException(&thrown.exception);
+  });
+}
+
+[[gnu::noinline]] void signal_at_each_depth(const char* top) {
+  std::array<char, 200> frame;
+  asm volatile("" : : "r"(frame.data()) : "memory");
+  if (top - frame.data() > 50'000) std::raise(SIGUSR1);
+  if (top - frame.data() < 1'000'000) signal_at_each_depth(top);
+  std::cout << "the handler was skipped\n";
+}
+
+void overflow_by_signal_frame() {
+  std::signal(SIGUSR1, [](int) {});
+  run_child({.stack_size = 65536}, [] {
+    const char top = 0;
+    signal_at_each_depth(&top);
+  });
+}
+
+void install_one_shot_handler() {
+  struct sigaction action {};
+  action.sa_handler = [](int) {
+    static int calls = 0;
+    if (++calls > 1) _exit(7);
+  };
+  action.sa_flags = SA_RESETHAND;
+  sigaction(SIGSEGV, &action, nullptr);
+}
+
+void exit_among_parked_processes() {
+  run([] {
+    const Pid holder = spawn([] {
+      const auto only_on_this_stack = std::make_unique<std::string>(100, 'x');
+      send(parent(), true);
+      receive<int>();
+      std::cout << *only_on_this_stack;
+    });
+    receive<bool>();
+    send(holder, std::string(100, 'y'));
+    blocking([] { std::exit(0); });
+  });
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -123,6 +177,19 @@ int main(int argc, char** argv) try {
          setrlimit(RLIMIT_AS, &limit);
        }},
       {"own_segv_handler", [] { std::signal(SIGSEGV, [](int) { _exit(7); }); }},
+      {"one_shot_segv_handler", install_one_shot_handler},
+      {"ignore_segv", [] { std::signal(SIGSEGV, SIG_IGN); }},
+      {"raise_segv", [] { run_child({}, [] { std::raise(SIGSEGV); }); }},
+      {"overflow_by_signal_frame", overflow_by_signal_frame},
+      {"foreign_exception", throw_foreign_exception},
+      {"pthread_exit", [] { run_child({}, [] { pthread_exit(nullptr); }); }},
+      {"exit_among_parked_processes", exit_among_parked_processes},
+      {"leak",
+       [] {
+         run_child({}, [] {
+           for (int count = 0; count < 100; ++count) asm volatile("" : : "r"(new int[10]) : "memory");  // NOLINT
+         });
+       }},
       {"has_guard_markers", has_guard_markers},
       {"overflow", overflow},
       {"overflow_pinned", [] { run_child({.pinned = true}, [] { recurse<100>(1'000'000); }); }},

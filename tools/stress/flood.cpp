@@ -74,7 +74,7 @@ void maybe_falter(Dice& dice) {
 }
 
 void plain_receiver(std::uint64_t seed) {
-  for (Dice dice{seed, self().bits()};; maybe_falter(dice)) {
+  for (Dice dice{seed, std::hash<Pid>{}(self())};; maybe_falter(dice)) {
     const auto looked = now();
     const std::size_t unwanted = dice.below(6);
     receive(
@@ -88,7 +88,7 @@ void plain_receiver(std::uint64_t seed) {
 auto serving_receiver(std::uint64_t seed) {
   return server(
       [seed] {
-        return Dice{seed, self().bits()};
+        return Dice{seed, std::hash<Pid>{}(self())};
       },
       [](Dice& dice, const Parcel& parcel) {
         accept(parcel, {});
@@ -186,7 +186,7 @@ long run_flood(const Round& round) {
   const auto count_drop = [&](Pid, DropCause cause, const std::string& type) {
     if (type.ends_with("::Parcel")) books.reported.at(static_cast<std::size_t>(cause)).add();
   };
-  run({.workers = round.workers, .log = [](LogLevel, const std::string&) {}, .on_dead_letter = count_drop}, [&] {
+  round.run({.on_dead_letter = count_drop}, [&] {
     std::vector<Name> names;
     std::vector<ChildSpec> specs;
     for (std::size_t count = 1 + dice.below(4); names.size() < count;) {

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <random>
 #include <string>
+#include <errand/testing.hpp>
+#include <functional>
 
 namespace stress {
 
@@ -12,12 +14,21 @@ namespace stress {
 struct Round {
   std::uint64_t seed;
   unsigned workers;
+  bool simulated = false;
+
+  // Log lines are made, and thrown away.
+  void run(errand::Options options, const std::function<void()>& root) const {
+    options.workers = workers;
+    options.log = [](errand::LogLevel, const std::string&) {};
+    simulated ? errand::simulate(seed, {.runtime = options}, root) : errand::run(options, root);
+  }
 };
 
 // Each returns how many operations it performed.
 long run_mesh(const Round& round);
 long run_trees(const Round& round);
 long run_flood(const Round& round);
+long run_threads(const Round& round);
 
 // Prints the fault and the command that repeats the current round, and exits.
 [[noreturn]] void fail(const std::string& fault);

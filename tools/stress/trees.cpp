@@ -47,7 +47,7 @@ struct Leaf {
 // Lives exactly as long as one incarnation, which may be slow to start, fail to, or be slow to stop.
 class Incarnation {
  public:
-  explicit Incarnation(Leaf& leaf) : leaf_(leaf), counted_(leaf.alive), dice_(leaf.books.seed, self().bits()) {
+  explicit Incarnation(Leaf& leaf) : leaf_(leaf), counted_(leaf.alive), dice_(leaf.books.seed, std::hash<Pid>{}(self())) {
     check(leaf.alive <= leaf.most_alive, "two incarnations of a child are alive at once");
     leaf.books.starts.add();
     leaf.pid = self();
@@ -192,7 +192,7 @@ long run_trees(const Round& round) {
   const auto count_drop = [&](Pid, DropCause, const std::string& type) {
     if (type.ends_with("::Job")) books.dropped.add();
   };
-  run({.workers = round.workers, .log = [](LogLevel, const std::string&) {}, .on_dead_letter = count_drop}, [&] {
+  round.run({.on_dead_letter = count_drop}, [&] {
     for (std::uint64_t tree = 0; tree < 12; ++tree) Forest{books, tree}.grow_and_fell();
   });
   check(books.sent.total() == books.handled.total() + books.dropped.total(),

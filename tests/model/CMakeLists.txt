@@ -1,0 +1,20 @@
+find_path(RELACY_INCLUDE_DIR relacy/relacy.hpp)
+if(NOT RELACY_INCLUDE_DIR)
+  message(FATAL_ERROR "The model check needs Relacy (Debian 12: relacy-dev)")
+endif()
+
+# The runtime's own sources, built against the shim.
+get_target_property(runtime_sources errand SOURCES)
+list(FILTER runtime_sources EXCLUDE REGEX "/(simulation|inspect|memory)/[^/]*$|/(atomic|backoff|futex).cpp$")
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(model_check ${sources} ${runtime_sources})
+target_include_directories(model_check PRIVATE shim . ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/runtime)
+target_include_directories(model_check SYSTEM PRIVATE ${RELACY_INCLUDE_DIR})
+target_link_libraries(model_check PRIVATE Boost::context Threads::Threads)
+# Relacy switches stacks with longjmp, which fortification takes for a fault.
+target_compile_options(model_check PRIVATE -O1 -U_FORTIFY_SOURCE)
+foreach(function clock_gettime pthread_mutex_lock pthread_mutex_unlock __cxa_guard_acquire __cxa_guard_release)
+  target_link_options(model_check PRIVATE LINKER:--wrap=${function})
+endforeach()
+
+add_test(NAME "the model check finds no fault, and finds one whenever a needed order is weakened" COMMAND model_check)
