@@ -18,7 +18,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(tests support/main.cpp support/harness.cpp ${sources})
 target_include_directories(tests PRIVATE . support ../runtime ../tools)
 target_link_libraries(tests PRIVATE errand::errand plugin Boost::headers Catch2::Catch2)
-target_compile_definitions(tests PRIVATE
+list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
+target_compile_definitions(tests PRIVATE EMULATOR="${emulator}"
   BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 catch_discover_tests(tests PROPERTIES TIMEOUT ${ERRAND_TEST_TIMEOUT} SKIP_REGULAR_EXPRESSION test-skipped)
 

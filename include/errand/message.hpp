@@ -42,7 +42,7 @@ class AnyMessage {
   }
 
   detail::EnvelopePtr release() && {
-    envelope().urgent = envelope().carried = false;  // Those are for the next send to say.
+    envelope().urgent = false;  // That is for the next send to say.
     return std::move(envelope_);
   }
 

@@ -42,7 +42,9 @@ bool post_urgent(const Name& to, Envelope* envelope);
 template <class T>
 Envelope* seal(T&& message) {
   if constexpr (std::is_same_v<SentAs<T>, AnyMessage>) {
-    return std::forward<T>(message).release().release();
+    Envelope* const envelope = std::forward<T>(message).release().release();
+    envelope->carried = false;
+    return envelope;
   } else {
     return make_letter<SentAs<T>>(std::forward<T>(message)).release();
   }

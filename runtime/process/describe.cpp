@@ -13,10 +13,12 @@
 namespace errand::detail {
 namespace {
 
-std::string types_in(const Signature& signature) {
+std::string types_in(const Signature& signature, Wait wait) {
   if (signature.catches_all) return "any message";
+  std::span<const Alternative> clauses = signature.alternatives;
+  if (wait == Wait::server) clauses = clauses.subspan(1, clauses.size() - 2);  // It adds one for Exit at each end.
   std::vector<std::string> names;
-  for (const Alternative& alternative : signature.alternatives) {
+  for (const Alternative& alternative : clauses) {
     if (alternative.type == nullptr || alternative.type->internal) continue;
     if (std::ranges::count(names, alternative.type->name) == 0) names.push_back(alternative.type->name);
   }
@@ -28,7 +30,7 @@ std::string wait_of(const Process& process) {
   std::string text = std::string{"waits in "} + calls.at(static_cast<std::size_t>(process.waiting_in));
   if (process.waiting_at.place.line() != 0) text += " at " + describe(process.waiting_at);
   if (process.waiting_in == Wait::receive || process.waiting_in == Wait::server) {
-    text += " for " + types_in(*static_cast<const Signature*>(process.awaited));
+    text += " for " + types_in(*static_cast<const Signature*>(process.awaited), process.waiting_in);
   } else if (process.waiting_in == Wait::call) {
     text += " for the reply to " + static_cast<const Exchange*>(process.awaited)->call_type().name;
   }

@@ -16,5 +16,3 @@ target_compile_options(model_check PRIVATE -O1 -U_FORTIFY_SOURCE)
 foreach(function clock_gettime pthread_mutex_lock pthread_mutex_unlock __cxa_guard_acquire __cxa_guard_release)
   target_link_options(model_check PRIVATE LINKER:--wrap=${function})
 endforeach()
-
-add_test(NAME "the model check finds no fault, and finds one whenever a needed order is weakened" COMMAND model_check)

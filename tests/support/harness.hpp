@@ -24,10 +24,11 @@ using Catch::Matchers::Contains;
 using Kind = Reason::Kind;
 
 inline const bool sanitized = detail::has_asan() || detail::has_tsan();
+inline constexpr bool emulated = sizeof EMULATOR > 1;
 inline constexpr auto for_ever = std::chrono::hours::max();
 
-// Sanitizers make each operation, and above all each stack, many times dearer.
-inline long scaled(long count) { return sanitized ? count / 100 : count; }
+// Sanitizers and emulators make each operation, and above all each stack, many times dearer.
+inline long scaled(long count) { return sanitized || emulated ? count / 100 : count; }
 
 // Makes CTest report the test as skipped. The caller then returns.
 void skip(const char* why);
