@@ -53,16 +53,16 @@ TEST_CASE("a call returns the reply, which may be void or move-only") {
 }
 
 TEST_CASE("the server sees who calls and until when, five seconds by default") {
-  run_on_each([] {
+  simulate_each([] {
     const Pid server = serve_once([](Call<Square> square) {
       send(square.caller(), square.deadline());
       square.reply(0);
     });
     const auto start = now();
     call(server, Square{});
-    const auto until = receive<std::chrono::steady_clock::time_point>(0s).value();
-    CHECK(until >= start + 5s);
-    CHECK(until <= now() + 5s);
+    CHECK(receive<std::chrono::steady_clock::time_point>(0s) == start + 5s);
+    CHECK(call_error_of([&] { call(server, Square{}); }).kind() == CallError::timeout);
+    CHECK(now() == start + 5s);
   });
 }
 
@@ -104,7 +104,7 @@ TEST_CASE("a refused call carries the reason") {
 }
 
 TEST_CASE("a call fails as down, with the server's reason and whether it was taken") {
-  run_on_each([] {
+  simulate_each([] {
     const CallError dead = failure_of(Pid{}, for_ever);
     CHECK(dead.kind() == CallError::down);
     CHECK(dead.reason() == Kind::noproc);
@@ -117,6 +117,7 @@ TEST_CASE("a call fails as down, with the server's reason and whether it was tak
     });
     auto handled = request(server, Square{1}, for_ever);
     auto queued = request(server, Square{2}, for_ever);
+    const Stopwatch clock;
     send(server, Go{});
     for (auto* pending : {&handled, &queued}) {
       const CallError error = call_error_of([&] { pending->get(); });
@@ -124,6 +125,7 @@ TEST_CASE("a call fails as down, with the server's reason and whether it was tak
       CHECK(error.reason().what() == "bang");
       CHECK(error.taken() == (pending == &handled));
       CHECK_FALSE(alive(server));
+      CHECK(clock.elapsed() == 1ms);
     }
   });
 }
@@ -144,14 +146,14 @@ TEST_CASE("an unanswered Call fails with no_reply at its holder's next wait, or 
 }
 
 TEST_CASE("a request that is not taken by its deadline is never handed out") {
-  run_on_each([](Record& record) {
+  simulate_each([](Record& record) {
     const Pid server = spawn([] {
       receive<Go>();
       squarer();
     });
-    const auto start = now();
+    const Stopwatch clock;
     const CallError error = failure_of(server, 2ms);
-    CHECK(now() - start >= 2ms);
+    CHECK(clock.elapsed() == 2ms);
     CHECK(error.kind() == CallError::timeout);
     CHECK_FALSE(error.taken());
     auto unwatched = request(server, Square{}, 1ms);
@@ -165,7 +167,7 @@ TEST_CASE("a request that is not taken by its deadline is never handed out") {
 }
 
 TEST_CASE("a late reply goes nowhere") {
-  run_on_each([] {
+  simulate_each([] {
     const Pid server = serve_once([](Call<Square> square) {
       sleep_until(square.deadline());
       square.reply(1);
@@ -214,7 +216,7 @@ TEST_CASE("what the server sent before replying is queued when the call returns"
 }
 
 TEST_CASE("send_request gives exactly one Answer: a reply, a failure or a timeout") {
-  run_on_each([] {
+  simulate_each([] {
     const auto answer_to = [](Ref ref) {
       return receive(when(field(&Answer<Square>::ref, ref), [](Answer<Square> answer) { return answer; }));
     };
@@ -222,14 +224,15 @@ TEST_CASE("send_request gives exactly one Answer: a reply, a failure or a timeou
       receive<Go>();
       squarer();
     });
-    const auto start = now();
+    const Stopwatch clock;
     const Ref slow = send_request(stalled, Square{2}, 5ms);
     const Ref dead = send_request(Pid{}, Square{2});
     const Answer<Square> good = answer_to(send_request(spawn(squarer), Square{5}));
     CHECK(good.get() == 25);
     CHECK(call_error_of([&] { answer_to(dead).get(); }).kind() == CallError::down);
+    CHECK(clock.elapsed() == 0ms);
     CHECK(call_error_of([&] { answer_to(slow).get(); }).kind() == CallError::timeout);
-    CHECK(now() - start >= 5ms);
+    CHECK(clock.elapsed() == 5ms);
 
     send(stalled, Go{});
     call(stalled, Square{});

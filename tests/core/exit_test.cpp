@@ -142,7 +142,7 @@ TEST_CASE("locals, captures and queued messages are destroyed, in that order, wh
 }
 
 TEST_CASE("nothing interrupts a wait during unwinding, or under a guard") {
-  run_on_each([] {
+  simulate_each([] {
     const auto finish_a_call = [] {
       call(parent(), Nothing{}, for_ever);
       send(parent(), Ready{});
@@ -162,7 +162,7 @@ TEST_CASE("nothing interrupts a wait during unwinding, or under a guard") {
       const auto [pid, ref] = spawn_monitor(body);
       const auto pending = receive<Call<Nothing>>();
       kill(pid);
-      CHECK_FALSE(receive<Down>(2ms));
+      CHECK_FALSE(receive<Down>(1h));
       pending.reply();
       CHECK(await_down(ref) == Kind::killed);
       CHECK(receive<Ready>(0s));
@@ -181,17 +181,18 @@ TEST_CASE("an abnormal exit is logged on one line, with pid, label and reason") 
   });
 }
 
-TEST_CASE("a stopping runtime keeps waiting for an uninterruptible process, and says where it is") {
+TEST_CASE("a stopping runtime keeps waiting for a process that holds its thread, and says so") {
   Record record;
   run(record.hooked({.workers = 2}), [&] {
     spawn({.label = "stubborn"}, [&] {
-      const Uninterruptible guard;
-      while (record.lines().empty()) sleep_for(100ms);
+      send(parent(), Ready{});
+      while (record.lines().empty()) std::this_thread::sleep_for(10ms);
     });
+    receive<Ready>();
   });
   REQUIRE(record.lines().size() == 1);
-  CHECK_THAT(record.lines()[0], Contains("still waiting") && Contains("stubborn") &&
-                                    (Contains("sleep_for uninterruptibly") || Contains("computing")));
+  CHECK_THAT(record.lines()[0],
+             Contains("still waiting") && Contains("\"stubborn\", which is computing, blocking its thread"));
 }
 
 }  // namespace

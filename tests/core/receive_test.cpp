@@ -156,7 +156,7 @@ TEST_CASE("a guard that throws or waits leaves the mailbox as it was") {
 }
 
 TEST_CASE("within one receive each message meets the guards once") {
-  run_on_each([] {
+  simulate_each([] {
     queue(0);
     CHECK_FALSE(receive<Go>(0s));
     spawn([] {
@@ -173,14 +173,22 @@ TEST_CASE("within one receive each message meets the guards once") {
 }
 
 TEST_CASE("a queued match wins over after, and a reached deadline wins over a queued match") {
-  run_on_each([] {
+  simulate_each([] {
+    const Stopwatch clock;
     queue(1, 2);
     CHECK(receive(negate, after(-1s, [] { return 0; })) == -1);
     CHECK(receive(negate, deadline(now(), [] { return 0; })) == 0);
     CHECK(receive(negate, deadline(now() + 1h, [] { return 0; })) == -2);
+    CHECK(clock.elapsed() == 0ms);
     CHECK(receive(after(1ms, [] { return 'a'; }), deadline(now() + 1h, [] { return 'd'; })) == 'a');
+    CHECK(clock.elapsed() == 1ms);
     CHECK(receive(after(1h, [] { return 'a'; }), deadline(now() + 1ms, [] { return 'd'; })) == 'd');
+    CHECK(clock.elapsed() == 2ms);
+  });
+}
 
+TEST_CASE("a deadline ends a loop that always has mail") {
+  run_on_each([] {
     const auto end = now() + 5ms;
     queue(Go{});
     while (receive([](Go) { return send(self(), Go{}); }, deadline(end, [] { return false; }))) {
@@ -200,12 +208,12 @@ TEST_CASE("a flood of messages that do not match never postpones after") {
 }
 
 TEST_CASE("the timeout of one wait does not end the next") {
-  run_on_each([] {
+  simulate_each([] {
     spawn([] { send(parent(), Go{}); });
     CHECK(receive([](Go) { return true; }, after(5ms, [] { return receive<Go>(), true; })));
-    const auto start = now();
+    const Stopwatch clock;
     CHECK_FALSE(receive<Go>(20ms));
-    CHECK(now() - start >= 20ms);
+    CHECK(clock.elapsed() == 20ms);
   });
 }
 

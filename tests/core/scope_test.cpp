@@ -26,7 +26,8 @@ TEST_CASE("join waits for all the children, which may borrow and may add more") 
 }
 
 TEST_CASE("a failure in join stops the rest, and is rethrown") {
-  run_on_each([] {
+  simulate_each([] {
+    const Stopwatch clock;
     Scope scope;
     const Pid sibling = scope.spawn(idle);
     const Ref ref = monitor(sibling);
@@ -35,6 +36,7 @@ TEST_CASE("a failure in join stops the rest, and is rethrown") {
       fail();
     });
     CHECK_THROWS_AS(scope.join(), std::out_of_range);
+    CHECK(clock.elapsed() == 1ms);
     CHECK_FALSE(alive(sibling));
     CHECK(receive<Down>(0s).value().ref == ref);
 
@@ -107,7 +109,7 @@ TEST_CASE("the destructor shuts the children down, and their exits do not reach 
 }
 
 TEST_CASE("a scope takes back only its own children's failures") {
-  run_on_each([] {
+  simulate_each([] {
     trap_exits(true);
     const auto fail_and_await = [](Scope& scope, const char* why) {
       const Pid child = scope.spawn([why] { throw std::runtime_error{why}; });
@@ -141,7 +143,7 @@ TEST_CASE("a child that has linked to the owner does not take it along when the 
 }
 
 TEST_CASE("a killed owner still waits for its children") {
-  run_on_each([] {
+  simulate_each([] {
     const auto [owner, ref] = spawn_monitor([root = self()] {
       Scope scope;
       scope.spawn([root] {
@@ -153,32 +155,40 @@ TEST_CASE("a killed owner still waits for its children") {
     });
     const Pid child = receive<Pid>();
     kill(owner);
-    CHECK_FALSE(receive<Down>(5ms));
+    CHECK_FALSE(receive<Down>(1min));
     send(child, Go{});
     CHECK(await_down(ref) == Kind::killed);
   });
 }
 
 TEST_CASE("the destructor kills after five seconds, and then reports whoever it still waits for") {
-  Record record;
-  run(record.hooked({.workers = 2}), [&] {
-    const auto start = now();
-    Ref deaf;
-    {
+  simulate_each([](Record& record) {
+    const auto [owner, ref] = spawn_monitor([root = self()] {
       Scope scope;
-      deaf = monitor(scope.spawn([] {
+      scope.spawn([root] {
         trap_exits(true);
-        send(parent(), Ready{});
+        send(root, self());
         idle();
-      }));
-      scope.spawn({.label = "busy"}, [&] {
-        while (record.lines_with("still waiting") == 0) std::this_thread::sleep_for(10ms);
       });
-      receive<Ready>();
-    }
-    CHECK(now() - start >= 10s);
+      scope.spawn({.label = "stubborn"}, [] {
+        const Uninterruptible guard;
+        sleep_for(17s);
+      });
+      sleep_for(1s);
+    });
+    const Ref deaf = monitor(receive<Pid>());
+    sleep_for(1s);
+    const Stopwatch clock;
     CHECK(await_down(deaf) == Kind::killed);
-    CHECK(record.lines_with("\"busy\", which is computing, blocking its thread") == 1);
+    CHECK(clock.elapsed() == 5s);
+    sleep_for(5s - 1ns);
+    CHECK(record.lines_with("still waiting") == 0);
+    sleep_for(2ns);
+    CHECK(record.lines_with("still waiting") == 1);
+    CHECK(await_down(ref) == Kind::normal);
+    CHECK(clock.elapsed() == 16s);
+    CHECK(record.lines_with("still waiting") == 2);
+    CHECK_THAT(record.lines().back(), Contains("\"stubborn\", which waits in sleep") && Contains("uninterruptibly"));
   });
 }
 

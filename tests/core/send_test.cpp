@@ -79,7 +79,7 @@ TEST_CASE("each sender's messages keep their order") {
 }
 
 TEST_CASE("urgent messages go ahead of ordinary ones, skipped or not, in their own order") {
-  run_on_each([] {
+  simulate_each([] {
     send(self(), 1);
     send_urgent(self(), 10);
     CHECK_FALSE(receive<Go>(0s));
@@ -87,11 +87,13 @@ TEST_CASE("urgent messages go ahead of ordinary ones, skipped or not, in their o
     send_urgent(self(), 11);
     for (const int expected : {10, 11, 1, 2}) CHECK(receive<int>() == expected);
 
+    const Stopwatch clock;
     spawn([] {
       sleep_for(1ms);
       send_urgent(parent(), Go{});
     });
     CHECK(receive<Go>(60s));
+    CHECK(clock.elapsed() == 1ms);
     CHECK_FALSE(send_urgent(Pid{}, Go{}));
   });
 }

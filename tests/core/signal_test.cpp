@@ -74,7 +74,7 @@ TEST_CASE("a Reason tells its kind, text and exception") {
 }
 
 TEST_CASE("a link works both ways, is made once, and names who ended") {
-  run_on_each([] {
+  simulate_each([] {
     CHECK_FALSE(trap_exits(true));
     const auto [pid, ref] = spawn_monitor([] {
       link(parent());
@@ -94,7 +94,8 @@ TEST_CASE("a link works both ways, is made once, and names who ended") {
       quit(Reason::shutdown());
     });
     const Pid child = receive<Pid>();
-    CHECK(eventually([&] { return !alive(child); }));
+    sleep_for(1ns);
+    CHECK_FALSE(alive(child));
   });
 }
 

@@ -106,19 +106,22 @@ TEST_CASE("what is sent to a child's name between incarnations waits for the nex
 }
 
 TEST_CASE("what waits for a child's name outlasts the starts that fail") {
-  run_on_each([] {
+  simulate_each([] {
     const Name name{"relay"};
-    std::atomic<bool> broken = false;
+    bool broken = false;
     const auto init = [&, root = self()] { return broken ? throw std::runtime_error{"outage"} : root; };
     const auto body = server(
         init, [](Pid& to, int number) { send(to, number); }, [](const Quit& order) { quit(order.reason); });
     const Supervisor tree = supervise({}, {child("relay", body).named(name).backoff(1ms, 1ms)});
     broken = true;
+    const Stopwatch clock;
     end_child(tree, "relay");
     for (int number = 1; number <= 3; ++number) send(name, number);
-    CHECK(eventually([&] { return info_of(tree, "relay")->restarts >= 3; }));
+    sleep_for(3500us);
+    CHECK(info_of(tree, "relay")->restarts == 3);
     broken = false;
     CHECK(numbers(3) == std::vector{1, 2, 3});
+    CHECK(clock.elapsed() == 4ms);
   });
 }
 

@@ -7,18 +7,20 @@ namespace {
 
 struct Hold {};
 
-// Passes numbers on to `root`; a negative one crashes it. Hold keeps a worker busy until it gets Go.
+// Keeps a worker busy until it gets Go.
+void hold(Pid& root, Hold) {
+  send(root, self());
+  receive<Go>();
+}
+
+// Passes numbers on to `root`; a negative one crashes it.
 auto worker(Pid root = self()) {
   return server(
-      root, [](Pid& to, int number) { number < 0 ? throw std::domain_error{"poison"} : void(send(to, number)); },
-      [](Pid& to, Hold) {
-        send(to, self());
-        receive<Go>();
-      });
+      root, [](Pid& to, int number) { number < 0 ? throw std::domain_error{"poison"} : void(send(to, number)); }, hold);
 }
 
 TEST_CASE("no job waits while a worker is idle") {
-  run_on_each([] {
+  simulate_each([] {
     const Name jobs{"jobs"};
     const Supervisor tree = supervise({}, {pool("pool", jobs, 2, worker())});
     send(jobs, Hold{});
@@ -29,7 +31,7 @@ TEST_CASE("no job waits while a worker is idle") {
     send(jobs, Hold{});
     const Pid other = receive<Pid>();
     send(jobs, 10);
-    CHECK_FALSE(receive<int>(2ms));
+    CHECK_FALSE(receive<int>(1h));
     send(busy, Go{});
     CHECK(receive<int>() == 10);
     send(other, Go{});
@@ -55,34 +57,43 @@ TEST_CASE("sixty jobs, two of them poison, give 58 results and restart nothing b
 }
 
 TEST_CASE("on shutdown a pool refuses new jobs and finishes those it accepted") {
-  run_on_each([] {
+  simulate_each([] {
     const Name jobs{"jobs"};
-    Supervisor tree = supervise({}, {pool("pool", jobs, 1, worker()).shutdown(for_ever)});
+    std::vector<int> done;
+    const auto body = server(
+        self(), [&](int number) { number % 10 == 5 ? throw std::domain_error{"poison"} : done.push_back(number); },
+        hold);
+    Supervisor tree = supervise({}, {pool("pool", jobs, 1, body).shutdown(for_ever)});
     send(jobs, Hold{});
     const Pid busy = receive<Pid>();
     int accepted = 0;
     Scope latecomer;
     latecomer.spawn([&] {
-      for (; send(jobs, accepted % 10 == 5 ? -1 : accepted); ++accepted) sleep_for(50us);
+      for (; send(jobs, accepted); ++accepted) sleep_for(50us);
       send(busy, Go{});
     });
-    sleep_for(2ms);
+    sleep_for(1975us);
     tree.stop();
-    latecomer.join();
-    for (int number = 0; number < accepted; ++number) {
-      if (number % 10 != 5) CHECK(receive<int>(0s) == number);
+    std::vector<int> expected;
+    for (int number = 0; number < 40; ++number) {
+      if (number % 10 != 5) expected.push_back(number);
     }
+    CHECK(done == expected);
+    latecomer.join();
+    CHECK(accepted == 40);
   });
 }
 
 TEST_CASE("a pool that cannot finish within its shutdown time is killed, workers and all") {
-  run_on_each([](Record& record) {
+  simulate_each([](Record& record) {
     const Name jobs{"jobs"};
     Supervisor tree = supervise({}, {pool("pool", jobs, 1, worker()).shutdown(5ms)});
     send(jobs, Hold{});
     send(jobs, 1);
     const Pid busy = receive<Pid>();
+    const Stopwatch clock;
     tree.stop();
+    CHECK(clock.elapsed() == 5ms);
     CHECK_FALSE(alive(busy));
     CHECK(record.dropped(DropCause::dead) == 1);
   });

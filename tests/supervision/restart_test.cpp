@@ -23,13 +23,16 @@ TEST_CASE("past its limit a supervisor ends with shutdown, naming the child and 
 }
 
 TEST_CASE("restarts that are older than the period do not count") {
-  run_on_each([] {
-    const Supervisor tree = supervise({.max_restarts = 1, .period = 2ms}, {journalled("a")});
+  simulate_each([] {
+    trap_exits(true);
+    const Supervisor tree = supervise({.max_restarts = 1, .period = 5s}, {journalled("a")});
     for (int round = 0; round < 4; ++round) {
+      sleep_for(5s + 1ns);
       CHECK(end_child(tree, "a"));
-      sleep_for(3ms);
     }
     CHECK(info_of(tree, "a")->restarts == 4);
+    sleep_for(5s);
+    CHECK_FALSE(end_child(tree, "a"));
   });
 }
 
@@ -124,12 +127,14 @@ TEST_CASE("a message on which a server's guard throws costs one crash or resume,
 }
 
 TEST_CASE("under one_for_all, a child that is added during a backoff keeps its place in the order") {
-  run_on_each([] {
+  simulate_each([] {
     const Supervisor tree = supervise({.strategy = Strategy::one_for_all}, {journalled("a").backoff(300ms, 300ms)});
+    const Stopwatch clock;
     end_child(tree, "a");
     tree.start_child(journalled("b"));
     end_child(tree, "b");
     CHECK(read_journal(6) == "+a -a +b -b +a +b");
+    CHECK(clock.elapsed() == 300ms);
   });
 }
 
@@ -173,58 +178,64 @@ TEST_CASE("log_level leaves out the lines below it") {
 }
 
 TEST_CASE("a child that cannot come back for 500 ms recovers with backoff, while its supervisor answers") {
-  run_on_each([] {
-    std::atomic<std::chrono::steady_clock::time_point> outage_ends{};
+  using TimePoint = std::chrono::steady_clock::time_point;
+  simulate_each([] {
+    TimePoint outage_ends{};
     const auto body = [&, root = self()] {
       send(root, now());
-      if (now() < outage_ends.load()) throw std::runtime_error{"no database"};
+      if (now() < outage_ends) throw std::runtime_error{"no database"};
       ready();
       receive<Quit>();
     };
     const Supervisor tree =
         supervise({.max_restarts = 0}, {child("db", body).await_ready(for_ever).backoff(10ms, 80ms)});
+    auto previous = receive<TimePoint>();
     outage_ends = now() + 500ms;
     end_child(tree, "db");
-    long queries = 0;
-    for (; !info_of(tree, "db")->pid; ++queries) sleep_for(1ms);
-    CHECK(queries > 10);
-
-    receive<std::chrono::steady_clock::time_point>();
-    auto previous = receive<std::chrono::steady_clock::time_point>();
-    for (auto least = 15ms; const auto attempt = receive<std::chrono::steady_clock::time_point>(0s);) {
-      CHECK(*attempt - std::exchange(previous, *attempt) >= least);
-      least = std::min(2 * least, 60ms);
+    std::size_t attempts = 0;
+    for (auto nominal = 10'000us; previous < outage_ends; nominal = std::min(2 * nominal, 80'000us), ++attempts) {
+      CHECK_FALSE(info_of(tree, "db")->pid);
+      CHECK(now() == previous);
+      const auto attempt = receive<TimePoint>();
+      const auto delay = attempt - std::exchange(previous, attempt);
+      CHECK(delay >= std::max(nominal * 3 / 4, 10'000us));
+      CHECK(delay <= std::min(nominal * 5 / 4, 80'000us));
     }
-    CHECK(info_of(tree, "db")->restarts <= 12);
+    CHECK(info_of(tree, "db")->pid);
+    CHECK(info_of(tree, "db")->restarts == attempts);
   });
 }
 
 TEST_CASE("during a backoff the supervisor obeys orders and a stop at once") {
-  run_on_each([] {
+  simulate_each([] {
     Supervisor tree = supervise({}, {journalled("a").backoff(1h, for_ever), journalled("b").backoff(1h, 2h)});
+    const Stopwatch clock;
     end_child(tree, "a");
     end_child(tree, "b");
     tree.restart_child("a");
     tree.stop();
     CHECK(read_journal() == "+a +b -a -b +a -a");
+    CHECK(clock.elapsed() == 0s);
   });
 }
 
 TEST_CASE("under rest_for_one, an earlier sibling's crash during a backoff gives one ordered restart") {
-  run_on_each([] {
+  simulate_each([] {
     const Supervisor tree = supervise({.strategy = Strategy::rest_for_one},
                                       {journalled("a"), journalled("b").backoff(500ms, 500ms), journalled("c")});
+    const Stopwatch clock;
     end_child(tree, "b");
     end_child(tree, "a");
     CHECK(read_journal(9) == "+a +b +c -b -c -a +a +b +c");
-    tree.children();
+    CHECK(clock.elapsed() == 500ms);
+    sleep_for(1h);
     CHECK(mailbox_is_empty());
   });
 }
 
 TEST_CASE("a child that fails every start cannot lock out the order that stops it") {
-  run_on_each([] {
-    std::atomic<bool> broken = false;
+  simulate_each([] {
+    bool broken = false;
     const auto body = [&] {
       if (broken) quit(Reason::error("broken"));
       ready();
@@ -236,7 +247,7 @@ TEST_CASE("a child that fails every start cannot lock out the order that stops i
     end_child(tree, "a");
     tree.stop_child("a");
     const std::size_t restarts = info_of(tree, "a")->restarts;
-    sleep_for(2ms);
+    sleep_for(1h);
     CHECK(info_of(tree, "a")->restarts == restarts);
   });
 }

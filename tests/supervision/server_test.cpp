@@ -25,12 +25,14 @@ auto stock() {
 }
 
 TEST_CASE("a server's handlers share its state, and may wait") {
-  run_on_each([] {
+  simulate_each([] {
     for (const Pid pid : {spawn(stock()), spawn([] { stock()(); })}) {
+      const Stopwatch clock;
       send(pid, Put{5});
       send(pid, Nap{});
       send(pid, Put{2});
       CHECK(call(pid, Take{3}) == 4);
+      CHECK(clock.elapsed() == 1ms);
     }
   });
 }
@@ -51,7 +53,7 @@ TEST_CASE("a state may be made inside the process, and need not be movable") {
 }
 
 TEST_CASE("a message that a guard rejected is tried again after each handler, and only then") {
-  run_on_each([] {
+  simulate_each([] {
     const Pid pid = spawn(stock());
     auto large = request(pid, Take{10});
     send(pid, Put{6});
@@ -59,7 +61,7 @@ TEST_CASE("a message that a guard rejected is tried again after each handler, an
     send(pid, Put{6});
     CHECK(large.get() == 1);
 
-    std::atomic<int> tries = 0;
+    int tries = 0;
     const Pid picky =
         spawn(server(0, when([&](int) { return ++tries < 0; }, [](int) {}),
                      when([](const int& state) { return state == 0; }, [](Call<Take> take) { take.reply(0); })));
@@ -67,8 +69,10 @@ TEST_CASE("a message that a guard rejected is tried again after each handler, an
       send(picky, number);
       sleep_for(200us);
     }
+    CHECK(tries == 5);
     call(picky, Take{});
-    CHECK(eventually([&] { return tries == 10; }));
+    sleep_for(1h);
+    CHECK(tries == 10);
   });
 }
 
@@ -99,23 +103,17 @@ TEST_CASE("types that no clause names are dropped as unhandled, and logged spari
 }
 
 TEST_CASE("after is an idle timeout, which each handled message starts again") {
-  run_on_each([] {
-    using TimePoint = std::chrono::steady_clock::time_point;
-    const Pid pid =
-        spawn(server([] { return now(); }, [](TimePoint& last, Go) { last = now(); },
-                     after(5ms, [](TimePoint& last) { send(parent(), now() - std::exchange(last, now())); })));
+  simulate_each([] {
+    const Stopwatch clock;
+    const Pid pid = spawn(server(
+        0, [](Go) {}, after(5ms, [clock] { send(parent(), clock.elapsed()); })));
     for (int count = 0; count < 10; ++count) {
+      sleep_for(4ms);
       send(pid, Go{});
-      sleep_for(1ms);
     }
     // Strays wake it, but do not postpone the timeout.
-    for (int timeouts = 0; timeouts < 3;) {
-      send(pid, 1.5);
-      if (const auto quiet_for = receive<std::chrono::nanoseconds>(1ms)) {
-        CHECK(*quiet_for >= 5ms);
-        ++timeouts;
-      }
-    }
+    send_every(pid, 2ms, 1.5);
+    for (const auto expected : {45ms, 50ms, 55ms}) CHECK(receive<std::chrono::nanoseconds>() == expected);
   });
 }
 

@@ -29,21 +29,25 @@ TEST_CASE("children start in order and stop in reverse, through nested superviso
 }
 
 TEST_CASE("a server has started once its state is made") {
-  run_on_each([] {
+  simulate_each([] {
     const auto slow_init = [root = self()] {
       sleep_for(2ms);
-      return send(root, "+server");
+      journals.write(root, "+server");
+      return 0;
     };
+    const Stopwatch clock;
     const Supervisor tree = supervise({}, {child("server", server(slow_init, [](Go) {})), journalled("next")});
+    CHECK(clock.elapsed() == 2ms);
     CHECK(read_journal() == "+server +next");
   });
 }
 
 TEST_CASE("if a child fails to start, the others are stopped and supervise throws") {
-  run_on_each([] {
+  simulate_each([] {
     const auto start_with = [](const ChildSpec& bad) {
       std::ignore = supervise({}, {journalled("a"), journalled("b"), bad, journalled("c")});
     };
+    const Stopwatch clock;
     try {
       start_with(child("bad", fail).await_ready(for_ever));
       FAIL("it started");
@@ -57,6 +61,7 @@ TEST_CASE("if a child fails to start, the others are stopped and supervise throw
     CHECK_THROWS_WITH(start_with(supervisor("outer", {}, {child("deep", fail).await_ready(for_ever)})),
                       Contains("\"deep\""));
     CHECK(read_journal() == "+a +b -b -a");
+    CHECK(clock.elapsed() == 2ms);
     yield();  // No exit signal is pending.
   });
 }
@@ -90,19 +95,22 @@ TEST_CASE("a duplicate id or a contradictory spec throws at once, naming it") {
 }
 
 TEST_CASE("a child that traps exits is killed once its shutdown time is up") {
-  run_on_each([](Record& record) {
+  simulate_each([](Record& record) {
     Supervisor tree = supervise({}, {child("deaf", deaf).await_ready(for_ever).shutdown(5ms),
                                      child("brutal", idle).shutdown(0s), child("plain", idle)});
     const std::array refs{monitor(pid_of(tree, "deaf")), monitor(pid_of(tree, "brutal")),
                           monitor(pid_of(tree, "plain"))};
-    const auto start = now();
+    const Stopwatch clock;
     tree.stop();
-    CHECK(now() - start >= 5ms);
+    CHECK(clock.elapsed() == 5ms);
     CHECK(await_down(refs[0]) == Kind::killed);
     CHECK(await_down(refs[1]) == Kind::killed);
     CHECK(await_down(refs[2]) == Kind::shutdown);
     REQUIRE(record.lines().size() == 1);
     CHECK_THAT(record.lines()[0], Contains("\"deaf\"") && Contains("did not stop within"));
+
+    std::ignore = supervise({}, {child("by default", deaf).await_ready(for_ever)});
+    CHECK(clock.elapsed() == 5ms + 5s);
   });
 }
 

@@ -60,6 +60,18 @@ void run_on_each(const std::function<void(Record&)>& root, const Options& base) 
   });
 }
 
+void simulate_each(const std::function<void()>& root) {
+  simulate_each([&](Record&) { root(); });
+}
+
+void simulate_each(const std::function<void(Record&)>& root) {
+  for (std::uint64_t seed = 1; seed <= 8; ++seed) {
+    CAPTURE(seed);
+    Record record;
+    simulate(seed, {.runtime = record.hooked({})}, [&] { root(record); });
+  }
+}
+
 Reason await_down(Ref ref) {
   return receive(when(field(&Down::ref, ref), [](const Down& down) { return down.reason; }));
 }

@@ -8,6 +8,7 @@
 #include <catch2/catch.hpp>
 #include <chrono>
 #include <errand/errand.hpp>
+#include <errand/testing.hpp>
 #include <functional>
 #include <mutex>
 #include <string>
@@ -58,6 +59,18 @@ void for_each_worker_count(const std::function<void(Options)>& check);
 // Runs `root` on each of those runtimes.
 void run_on_each(const std::function<void()>& root);
 void run_on_each(const std::function<void(Record&)>& root, const Options& base = {});
+// Simulates `root` with each of a handful of seeds. Times are then exact, and any sleep lets the other processes do all
+// that they can at that moment.
+void simulate_each(const std::function<void()>& root);
+void simulate_each(const std::function<void(Record&)>& root);
+
+class Stopwatch {
+ public:
+  std::chrono::nanoseconds elapsed() const { return now() - start_; }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = now();
+};
 
 // Runs `body` as a process and returns why it ended.
 Reason outcome_of(std::function<void()> body, const SpawnOptions& options = {});

@@ -64,11 +64,12 @@ TEST_CASE("a zero capacity is refused by name") {
 }
 
 TEST_CASE("skipped messages count, can be evicted, and a receive that waits behind them says so") {
-  run_on_each([](Record& record) {
+  simulate_each([](Record& record) {
     const Pid clogged = spawn({.label = "clogged", .capacity = 2}, stalled_collector);
     sleep_for(1ms);
     for (int number = 1; number <= 3; ++number) send(clogged, number);
-    CHECK(eventually([&] { return record.lines_with("\"clogged\" waits in receive, but its mailbox is full") > 0; }));
+    sleep_for(1ms);
+    CHECK(record.lines_with("\"clogged\" waits in receive, but its mailbox is full") > 0);
     CHECK_FALSE(send(clogged, Go{}));
 
     const Pid evicting = spawn({.capacity = 2, .overflow = Overflow::drop_oldest}, [] {
@@ -148,7 +149,7 @@ TEST_CASE("on_drop runs exactly once, with the cause, and not for a cancel") {
   struct TellingRequest : Telling {
     using reply_type = void;
   };
-  run_on_each([] {
+  simulate_each([] {
     const Telling message{self()};
     const auto [pid, ref] = spawn_monitor({.capacity = 1}, idle);
     send_after(pid, 1h, message).cancel();
@@ -157,8 +158,10 @@ TEST_CASE("on_drop runs exactly once, with the cause, and not for a cancel") {
     CHECK(receive<DropCause>() == DropCause::full);
     CHECK(call_error_of([&] { call(pid, TellingRequest{message}, for_ever); }).kind() == CallError::overloaded);
     CHECK(receive<DropCause>() == DropCause::full);
+    const Stopwatch clock;
     send_after(pid, 1ms, message);
     CHECK(receive<DropCause>() == DropCause::full);
+    CHECK(clock.elapsed() == 1ms);
     send_expiring(pid, 0s, message);
     CHECK(receive<DropCause>() == DropCause::expired);
     send(spawn(server(0, [](Go) {})), message);
@@ -199,7 +202,7 @@ TEST_CASE("two full mailboxes whose on_drop hooks notify each other do not recur
 }
 
 TEST_CASE("with a full mailbox, under each policy, signals, replies, timeouts and shutdown all still work") {
-  run_on_each([] {
+  simulate_each([] {
     const Pid echo = spawn(server(0, [](Call<Echo> request) { request.reply(request->value); }));
     for (const Overflow policy : policies) {
       const auto body = [echo, root = self()] {
@@ -216,8 +219,10 @@ TEST_CASE("with a full mailbox, under each policy, signals, replies, timeouts an
         if (receive<Vital>(0s) && !receive<Go>(1ms)) ready();
         send(root, receive<Exit>().reason);
       };
+      const Stopwatch clock;
       std::ignore =
           supervise({}, {child("full", body).options({.capacity = 1, .overflow = policy}).await_ready(for_ever)});
+      CHECK(clock.elapsed() == 2ms);
       CHECK(receive<double>() == 10.5);
       CHECK(receive<Reason>() == Kind::shutdown);
     }
@@ -310,20 +315,21 @@ TEST_CASE("send_wait gives back-pressure: nothing is lost or reordered, under an
 }
 
 TEST_CASE("send_wait fails, with its message unmoved, on a timeout, when the target ends, or to a full self") {
-  run_on_each([] {
+  simulate_each([] {
     const Pid full = spawn({.capacity = 1}, idle);
     CHECK(send_wait(full, "text", 0s));
     CHECK(send_wait(full, Vital{}, 0s));
     auto message = std::make_unique<int>(1);
-    const auto start = now();
+    const Stopwatch clock;
     CHECK_FALSE(send_wait(full, std::move(message), 2ms));
-    CHECK(now() - start >= 2ms);
+    CHECK(clock.elapsed() == 2ms);
     spawn([full] {
       sleep_for(2ms);
       kill(full);
     });
     CHECK_FALSE(send_wait(full, std::move(message), for_ever));  // NOLINT(bugprone-use-after-move)
     CHECK(message != nullptr);                                   // NOLINT(bugprone-use-after-move)
+    CHECK(clock.elapsed() == 4ms);
 
     outcome_of([] { send(parent(), send_wait(self(), 1, for_ever) && !send_wait(self(), 2, for_ever)); },
                {.capacity = 1});
@@ -412,14 +418,15 @@ TEST_CASE("a timer that is cancelled between a child's incarnations gives its ro
 }
 
 TEST_CASE("a receiver that blocks send_wait with messages it has skipped says so") {
-  run_on_each([](Record& record) {
+  simulate_each([](Record& record) {
     const Pid clogged = spawn({.capacity = 1}, stalled_collector);
     sleep_for(1ms);
     spawn([clogged] {
       while (send_wait(clogged, 1, for_ever)) {
       }
     });
-    CHECK(eventually([&] { return record.lines_with("messages that it has skipped") > 0; }));
+    sleep_for(1ms);
+    CHECK(record.lines_with("messages that it has skipped") > 0);
   });
 }
 
@@ -435,7 +442,7 @@ TEST_CASE("an ordinary member called essential is just data") {
 }
 
 TEST_CASE("a pool's job can still expire or be cancelled while its only worker is busy with something else") {
-  run_on_each([] {
+  simulate_each([] {
     const Name jobs{"jobs"};
     const auto worker = server(
         self(), [](Pid& root, char) { send(root, self()); }, [](Pid& root, int number) { send(root, number); },

@@ -13,18 +13,50 @@ using TimePoint = std::chrono::steady_clock::time_point;
 void stall_for(std::chrono::milliseconds time) { std::this_thread::sleep_for(time); }
 
 TEST_CASE("delayed messages come in the order they are due, never early, and equal times keep their order") {
-  run_on_each([] {
+  simulate_each([] {
     std::minstd_rand random;
     const auto start = now() + 20ms;
     std::vector<std::pair<TimePoint, int>> sent;
     for (int index = 0; index < 500; ++index) sent.emplace_back(start + random() % 50 * 100us, index);
     for (const auto& message : sent) send_after(self(), message.first, message);
-    const bool all_sent_in_time = now() < start;
     std::ranges::sort(sent);
     for (const auto& expected : sent) {
-      const auto message = receive<std::pair<TimePoint, int>>();
-      REQUIRE(now() >= message.first);
-      if (all_sent_in_time) REQUIRE(message == expected);
+      REQUIRE(receive<std::pair<TimePoint, int>>() == expected);
+      REQUIRE(now() == expected.first);
+    }
+  });
+}
+
+TEST_CASE("on the real clock, timers, ticks and timeouts all fire, and never early") {
+  struct Ask {
+    using reply_type = void;
+  };
+  run_on_each([] {
+    const auto takes = [](const std::function<void()>& wait) {
+      const Stopwatch clock;
+      wait();
+      return clock.elapsed();
+    };
+    const Name name{"root"};
+    register_name(name, self());
+    const Pid full = spawn({.capacity = 1}, idle);
+    send(full, 0);
+    for (const auto time : {20us, 300us, 2000us}) {
+      CHECK(takes([&] { send_after(self(), time, Go{}), receive<Go>(); }) >= time);
+      CHECK(takes([&] { blocking([&] { send_after(name, time, Go{}); }), receive<Go>(); }) >= time);
+      CHECK(takes([&] { CHECK_FALSE(receive<Go>(time)); }) >= time);
+      CHECK(takes([&] { receive(deadline(now() + time, [] {})); }) >= time);
+      CHECK(takes([&] { CHECK_FALSE(send_wait(full, 1, time)); }) >= time);
+      CHECK(takes([&] { CHECK_THROWS_AS(call(spawn(idle), Ask{}, time), CallError); }) >= time);
+      CHECK(takes([&] { send_request(spawn(idle), Ask{}, time), receive<Answer<Ask>>(); }) >= time);
+
+      const Stopwatch clock;
+      const Timer ticks = send_every(self(), time, Go{});
+      for (int tick = 1; tick <= 3; ++tick) {
+        receive<Go>();
+        CHECK(clock.elapsed() >= tick * time);
+      }
+      CHECK(ticks.cancel());
     }
   });
 }
@@ -136,17 +168,21 @@ TEST_CASE("timers to a Pid end with their target, and never delay shutdown") {
 }
 
 TEST_CASE("a Name is resolved when the timer is due, and cancel is final there too") {
-  run_on_each([](Record& record) {
+  simulate_each([](Record& record) {
     const Name name{"later"};
     send_after(name, 0s, 0);
-    CHECK(eventually([&] { return record.dropped(DropCause::dead) == 1; }));
+    sleep_for(1ns);
+    CHECK(record.dropped(DropCause::dead) == 1);
 
+    const Stopwatch clock;
     send_after(name, 200ms, 1);
-    const Timer queued = blocking([&] { return send_after(name, 200ms, 2); });
+    const Timer queued = send_after(name, 200ms, 2);
     send_after(name, 200ms, Go{});
     const Timer pending = send_after(name, 1h, 3);
+    sleep_for(200ms - 1ns);
     register_name(name, self());
     receive<Go>();
+    CHECK(clock.elapsed() == 200ms);
     CHECK(queued.cancel());
     CHECK(pending.cancel());
     CHECK(receive<int>() == 1);
@@ -155,39 +191,35 @@ TEST_CASE("a Name is resolved when the timer is due, and cancel is final there t
 }
 
 TEST_CASE("ticks to a child's name carry on across its restarts") {
-  run_on_each([] {
+  simulate_each([] {
     const Name name{"ticker"};
     const auto body = [root = self()] { send(root, (receive<Go>(), self())); };
     const Supervisor tree = supervise({.max_restarts = 1000}, {child("ticker", body).named(name)});
+    const Stopwatch clock;
     const Timer timer = send_every(name, 1ms, Go{});
     CHECK(receive<Pid>() != receive<Pid>());
+    CHECK(clock.elapsed() == 2ms);
     CHECK(timer.cancel());
   });
 }
 
 TEST_CASE("ticks neither drift nor pile up, and stop for good when cancelled") {
-  run_on_each([] {
-    const auto start = now();
+  simulate_each([] {
+    const Stopwatch clock;
     const Timer timer = send_every(self(), 10ms, Go{});
-    const auto armed_by = now();
-    std::vector<std::chrono::nanoseconds> phases;
-    for (int tick = 1; tick <= 21; ++tick) {
+    for (int tick = 1; tick <= 20; ++tick) {
       receive<Go>();
-      REQUIRE(now() - start >= tick * 10ms);
-      phases.push_back((now() - start) % 10ms);
-      stall_for(3ms);
+      REQUIRE(clock.elapsed() == tick * 10ms);
+      sleep_for(3ms);
     }
-    std::ranges::sort(phases);
-    CHECK(phases[2] < armed_by - start + 2500us);  // Drifting by 3 ms a tick would spread them evenly.
 
-    stall_for(100ms);
+    sleep_for(100ms);
     CHECK(receive<Go>(0s));
-    int more = 0;
-    while (receive<Go>(0s)) ++more;
-    CHECK(more < 5);
-    stall_for(15ms);
+    receive<Go>();
+    CHECK(clock.elapsed() == 310ms);
+    sleep_for(15ms);
     CHECK(timer.cancel());
-    CHECK_FALSE(receive<Go>(15ms));
+    CHECK_FALSE(receive<Go>(1h));
     CHECK_FALSE(timer.cancel());
   });
 }
@@ -220,12 +252,16 @@ TEST_CASE("an expiring message is dropped by whatever wait its receiver is in") 
     void on_drop(DropCause cause) const noexcept { send(sender, cause); }
     Pid sender;
   };
-  run_on_each([] {
+  simulate_each([] {
     const Name name{"receiver"};
     register_name(name, spawn([] { receive<Go>(); }));
+    const Stopwatch clock;
     send_expiring(spawn(idle), 2ms, Notifying{self()});
-    send_expiring(name, 2ms, Notifying{self()});
-    for (int count = 0; count < 2; ++count) CHECK(receive<DropCause>() == DropCause::expired);
+    send_expiring(name, 3ms, Notifying{self()});
+    for (const auto expiry : {2ms, 3ms}) {
+      CHECK(receive<DropCause>() == DropCause::expired);
+      CHECK(clock.elapsed() == expiry);
+    }
   });
 }
 
