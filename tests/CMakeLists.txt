@@ -10,6 +10,20 @@ foreach(program faults shortages)
   target_link_libraries(${program} PRIVATE errand::errand)
 endforeach()
 
+# It replaces functions that a sanitizer or a shared errand keeps to itself.
+if(NOT BUILD_SHARED_LIBS AND NOT ERRAND_SANITIZE_PROGRAMS AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  add_executable(failing_allocations programs/failing_allocations.cpp)
+  target_link_libraries(failing_allocations PRIVATE errand::errand)
+  add_test(NAME "no allocation that fails causes an abort or a deadlock" COMMAND failing_allocations)
+endif()
+
+# Loading errand into a running program must not use up the little room that glibc keeps for thread-locals.
+add_library(late_plugin MODULE programs/late_plugin.cpp)
+target_link_libraries(late_plugin PRIVATE errand::errand)
+add_executable(load_plugin programs/load_plugin.cpp)
+target_link_libraries(load_plugin PRIVATE ${CMAKE_DL_LIBS})
+add_test(NAME "a program without errand loads a plugin that uses it" COMMAND load_plugin $<TARGET_FILE:late_plugin>)
+
 add_library(plugin SHARED programs/plugin.cpp)
 target_link_libraries(plugin PRIVATE errand::errand)
 set_target_properties(plugin PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)

@@ -7,7 +7,10 @@
 #include <errand/runtime.hpp>
 #include <errand/time.hpp>
 #include <memory>
+#include <optional>
 #include <stdexcept>
+#include <string>
+#include <type_traits>
 #include <utility>
 
 namespace errand {
@@ -18,7 +21,7 @@ class ProbeError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// A process that stands in for a receiver, and whose mailbox a test reads in order: from an ordinary thread, a process
+// A process that stands in for a receiver, and whose messages a test reads in order: from an ordinary thread, a process
 // or a simulation. It traps exits, and ends normally when the Probe is destroyed.
 class Probe {
  public:
@@ -45,8 +48,14 @@ class Probe {
   void expect_none(TimeLimit limit, detail::CallSite site = {}) const;
 
  private:
+  class Tray;
+  struct Expectation;
+
+  void start_in(detail::System& system);
+  std::optional<AnyMessage> next(const std::string& expected, TimeLimit limit, detail::CallSite site) const;
   AnyMessage take(const detail::MessageType* type, TimeLimit limit, detail::CallSite site) const;
 
+  std::shared_ptr<Tray> tray_;
   std::unique_ptr<detail::System> own_system_;
   Pid pid_;
 };

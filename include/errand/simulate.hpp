@@ -43,12 +43,14 @@ std::ostream& operator<<(std::ostream& out, const Failure& failure);
 
 namespace detail {
 void simulate_body(std::uint64_t seed, const SimulationOptions& options, BodyPtr body);
-std::optional<Failure> explore_body(std::uint64_t runs, SimulationOptions options, const std::function<bool()>& body);
+std::optional<Failure> explore_body(std::uint64_t runs, const SimulationOptions& options,
+                                    const std::function<void(bool& passed)>& body);
 }  // namespace detail
 
 // Like run(), but on the calling thread and in virtual time, which moves on when every process waits. The seed picks
 // the order in which processes run and messages arrive, keeping only the order from one sender to one receiver. One
-// seed always gives one run. Throws Deadlock, or std::logic_error inside a process.
+// seed always gives one run. Throws Deadlock; or std::logic_error if it is called in a process, or if the body uses a
+// process from outside or a time from steady_clock::now().
 template <std::invocable Function>
 std::invoke_result_t<Function> simulate(std::uint64_t seed, const SimulationOptions& options, Function&& body) {
   detail::Returned<std::invoke_result_t<Function>> result;
@@ -63,15 +65,16 @@ std::invoke_result_t<Function> simulate(std::uint64_t seed, Function&& body) {
 }
 
 // Simulates `body` with the seeds 1 to `runs`, and returns the first failure: a run that simulate() would end by
-// throwing, or in which `body` returns the bool `false`.
+// throwing, or in which a `body` that returns bool does not return true.
 template <class Function>
   requires std::invocable<Function&>
-[[nodiscard]] std::optional<Failure> explore(std::uint64_t runs, SimulationOptions options, Function&& body) {
-  return detail::explore_body(runs, std::move(options), [&body] {
+[[nodiscard]] std::optional<Failure> explore(std::uint64_t runs, const SimulationOptions& options, Function&& body) {
+  return detail::explore_body(runs, options, [&body](bool& passed) {
     if constexpr (std::is_same_v<std::invoke_result_t<Function&>, bool>) {
-      return std::invoke(body);
+      passed = false;  // It may quit.
+      passed = std::invoke(body);
     } else {
-      return static_cast<void>(std::invoke(body)), true;
+      static_cast<void>(std::invoke(body));
     }
   });
 }

@@ -53,7 +53,7 @@ void run_inline(Body& body) {
   Reason failure;
   {
     const Uninterruptible guard;
-    body.run(failure);
+    Simulator::of_thread()->run_job(body, failure);
   }
   yield();
   if (failure != Reason::Kind::normal) rethrow(failure);

@@ -5,7 +5,7 @@
 
 #include "process/dead_letters.hpp"
 #include "process/gate.hpp"
-#include "support/memory_reserve.hpp"
+#include "support/immortal.hpp"
 
 namespace errand::detail {
 namespace {
@@ -42,7 +42,7 @@ namespace {
 }  // namespace
 
 bool post(Pid to, Envelope* envelope) noexcept {
-  Process* const record = real_record_of(to);
+  Process* const record = VirtualWorld::exists() ? nullptr : real_record_of(to);  // The long way suits any Pid.
   if (record != nullptr) record->lock.lock();
   if (record == nullptr || record->id != to || record->phase != Process::Phase::open) [[unlikely]] {
     return post_through_gate(to, record, envelope);
@@ -88,7 +88,8 @@ void post_awaited_request(Pid to, Envelope* request) noexcept {
     return;
   }
   const EnvelopePtr refused{request};
-  fail_if_request(*refused, CallError::refused, Reason::error("a process cannot call itself"));
+  static const Reason& reason = immortal([] { return Reason::error("a process cannot call itself"); });
+  fail_if_request(*refused, CallError::refused, reason);
 }
 
 void post_or_discard(Pid to, EnvelopePtr envelope) noexcept {

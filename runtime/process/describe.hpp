@@ -21,6 +21,11 @@ std::string whereabouts(Pid pid);
 // How long whoever stops a process waits before it says so, and between reminders.
 inline constexpr std::chrono::seconds stop_patience{5};
 
+// A simulation would never come to rest, and so never report the deadlock, if the reminders went on for ever.
+inline Instant next_reminder(unsigned reminders_given) noexcept {
+  return reminders_given >= 12 && VirtualWorld::of_thread() != nullptr ? never : clock_now() + stop_patience;
+}
+
 // Logs that `stopper` still waits for these processes, and where the first few are.
 void report_stragglers(Log& log, const std::string& stopper, std::span<const Pid> pids);
 

@@ -88,7 +88,9 @@ void wind_up(Process& self, std::unique_lock<SpinLock>& lock) noexcept {
 }
 
 // Ends the process, and leaves its record as a new one expects to find it.
-void close(Process& self, Estate& estate) noexcept {
+void close(Process& self, Estate& estate, const Reason& reason) noexcept {
+  Simulator* const simulator = self.system->simulator;
+  if (simulator != nullptr) simulator->land_all_mail(self.id);
   {
     std::unique_lock lock{self.lock};
     if (has_mail(self) || self.gate || (self.ties && !self.ties->memberships.empty())) wind_up(self, lock);
@@ -113,6 +115,7 @@ void close(Process& self, Estate& estate) noexcept {
   self.finishing = false;
   self.hibernating = false;
   self.label.reset();
+  if (simulator != nullptr) simulator->bury(self, reason);
 }
 
 void tell_everyone(Estate& estate, const Ending& ending) noexcept {
@@ -139,9 +142,7 @@ void finish(Process& self, Reason own) noexcept {
   System& system = *self.system;
   if (self.pinned) system.pinned.retire(*self.scheduler);  // While the process still holds up a shutdown.
   Estate estate{self.id};
-  if (system.simulator != nullptr) system.simulator->land_all_mail(self.id);
-  close(self, estate);
-  if (system.simulator != nullptr) system.simulator->bury(self, ending.reason);
+  close(self, estate, ending.reason);
   Worker& worker = *Worker::current();
   worker.forget_task();
   system.table.release(self, worker.index());
@@ -165,6 +166,11 @@ void run_to_end(Process& self) noexcept {
   if (self.readiness == Process::Readiness::on_first_run) ready();
   Reason reason;
   if (self.body->run(reason) == Body::Progress::finished) finish(self, std::move(reason));
+}
+
+void end_without_unwinding(Process& self) noexcept {
+  Estate estate{self.id};
+  close(self, estate, Reason::killed());
 }
 
 void end_without_stack(Process& self, const char* why) noexcept {

@@ -48,7 +48,11 @@ void Log::pass_on(LogLevel level, const std::string& line) noexcept {
   }
   const NoWaiting no_waiting{"the log hook"};
   const std::lock_guard guard{mutex_};
-  insist([&] { sink_(level, line); }, [] {});
+  try {
+    sink_(level, line);
+  } catch (const std::bad_alloc&) {
+    std::fprintf(stderr, "errand: the log hook ran out of memory on: %s\n", line.c_str());
+  }
 }
 
 void Log::report_suppressed(Allowance& allowance) noexcept {

@@ -108,5 +108,6 @@ void errand::ready() {
   using Readiness = detail::Process::Readiness;
   detail::Process& self = detail::require_process("ready");
   if (std::exchange(self.readiness, Readiness::not_awaited) == Readiness::not_awaited) return;
+  if (self.system->simulator != nullptr) self.system->simulator->land_all_mail_from_sender();
   detail::post_or_discard(self.parent, detail::make_notice(detail::ChildReady{self.id}));
 }

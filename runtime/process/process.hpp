@@ -24,6 +24,8 @@ class System;
 // In ending.cpp.
 void run_to_end(Process& self) noexcept;
 void end_without_stack(Process& self, const char* why) noexcept;
+// Frees what the process holds outside its stack and body, and tells nobody. Its record is never used again.
+void end_without_unwinding(Process& self) noexcept;
 
 inline bool is_abnormal(const Reason& reason) noexcept {
   return reason != Reason::Kind::normal && reason != Reason::Kind::shutdown;

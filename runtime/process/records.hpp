@@ -31,9 +31,8 @@ inline Process* real_record_of(Pid pid) noexcept {
 
 // It may be null. Lock the record and compare its `id` before believing anything else in it.
 inline Process* record_of(Pid pid) noexcept {
-  if (!is_simulated(pid)) return real_record_of(pid);
   Simulator* const simulator = Simulator::of_thread();
-  return simulator != nullptr ? simulator->find(pid) : nullptr;
+  return simulator != nullptr ? simulator->find(pid) : real_record_of(pid);
 }
 
 // Throws SpawnError or std::bad_alloc.

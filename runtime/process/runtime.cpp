@@ -1,6 +1,6 @@
+#include <algorithm>
 #include <errand/runtime.hpp>
 #include <stdexcept>
-#include <algorithm>
 
 #include "process/newborn.hpp"
 #include "process/root.hpp"

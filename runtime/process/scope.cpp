@@ -47,7 +47,7 @@ class ScopeState final : public ExitObserver {
         failure_ = ending.reason;
       }
     }
-    if (Simulator* simulator = Simulator::of_thread()) simulator->land_mail_from_sender(owner_);
+    keep_order_with(owner_);
     if (!update_may_proceed()) return;
     const Pid waiter = waiter_;
     const void* const event = this;
@@ -87,7 +87,7 @@ class ScopeState final : public ExitObserver {
     }
     if (all_end_by(self, clock_now() + stop_patience)) return;
     for (const Pid child : children()) kill(child);
-    while (!all_end_by(self, clock_now() + stop_patience)) {
+    for (unsigned reminders = 0; !all_end_by(self, next_reminder(reminders)); ++reminders) {
       report_stragglers(system_.log, "a Scope of " + describe(self), children());
     }
   }

@@ -91,6 +91,7 @@ Ending seal_fate(Process& self, const Reason& own) noexcept {
 }
 
 void send_exit_from(Pid from, Pid to, const Reason& reason) {
+  keep_order_with(to);
   Locked process{to};
   if (!process) return;
   if (process->traps_exits) {
@@ -102,6 +103,7 @@ void send_exit_from(Pid from, Pid to, const Reason& reason) {
 
 void notify_links(Pid ended, const Ties& ties, const Reason& reason) noexcept {
   for (const Pid pid : ties.links) {
+    keep_order_with(pid);
     // The peer's half decides: it is gone if the peer has unlinked since.
     Locked peer{pid};
     if (peer && peer->ties->links.erase(ended) != 0) deliver_link_exit(peer, ended, reason);
@@ -185,6 +187,7 @@ void send_exit(Pid pid, const Reason& reason) {
 }
 
 void kill(Pid pid) noexcept {
+  detail::keep_order_with(pid);
   if (Locked process{pid}) detail::doom(process, Reason::killed());
 }
 

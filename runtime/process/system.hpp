@@ -56,6 +56,7 @@ class System {
   } hook_callers;
   ProcessTable table;
   TimerHolder timer_holder{*this};
+  bool is_a_probes_own = false;  // Set before its first process. Nobody could look up a name in it.
 
  private:
   Atomic<bool> quiet_{false};

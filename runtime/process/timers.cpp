@@ -120,6 +120,7 @@ class Ticks final : public Courier, public std::enable_shared_from_this<Ticks> {
 }  // namespace
 
 TicketRef start_timer(Pid holder, std::shared_ptr<Courier> courier, TimeLimit time, EnvelopePtr letter) {
+  keep_order_with(holder);
   const Instant due = time.deadline();
   TicketRef ticket = Ticket::make_timer(std::move(letter), std::move(courier));
   TicketRef handle{&*ticket};

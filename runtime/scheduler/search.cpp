@@ -4,8 +4,8 @@
 
 #include "scheduler/scheduler.hpp"
 #include "scheduler/worker.hpp"
-#include "support/memory_reserve.hpp"
 #include "support/backoff.hpp"
+#include "support/memory_reserve.hpp"
 
 namespace errand::detail {
 namespace {

@@ -52,7 +52,7 @@ class Worker : private Carrier {
   Task* task() const noexcept { return task_; }
   // The task is about to be recycled or to run elsewhere, though its run() has yet to return.
   void forget_task() noexcept { task_ = nullptr; }
-  const Fiber* fiber() noexcept { return &running() == &home() ? nullptr : &running_fiber(); }
+  Fiber* fiber() noexcept { return &running() == &home() ? nullptr : &running_fiber(); }
 
   void push_woken(Task& task) noexcept {
     __builtin_prefetch(task.fiber);
@@ -73,6 +73,11 @@ class Worker : private Carrier {
   }
   // Suspends the running task and puts it at the back of the queue.
   void yield(Task& task) noexcept;
+  // The running task carries on with whatever `fiber` does, until that moves it back.
+  void move_task_to(Fiber& fiber) noexcept {
+    incoming_ = task_;
+    switch_to(fiber);
+  }
   // Whether a task that could carry on should yield instead.
   bool time_slice_is_over() const noexcept { return turn_ends_at_.load(relaxed) == 0; }
 

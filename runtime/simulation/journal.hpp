@@ -37,7 +37,7 @@ class Journal {
   };
 
   // With a `live` stream, each event is printed there at once.
-  Journal(Cast& cast, std::ostream* live) noexcept : cast_(cast), live_(live) {}
+  Journal(Cast& cast, std::ostream* live) : cast_(cast), live_(live) {}
 
   void add(Event event);
   // The last events, a line each.

@@ -12,7 +12,10 @@ void Network::carry(Serial sender, Serial receiver, EnvelopePtr envelope) noexce
   });
   if (stream.messages.empty()) {
     stream.pace = timetable_.draw_pace();
-    insist([&] { timetable_.add({receiver, sender}, stream.pace); });
+    insist([&] {
+      by_sender_.emplace(sender, receiver);
+      timetable_.add({receiver, sender}, stream.pace);
+    });
   }
   envelope->carried = true;
   stream.messages.push(*envelope.release());
@@ -38,11 +41,19 @@ void Network::land(Serial sender, Serial receiver) noexcept {
   }
 }
 
-void Network::land_all(Serial receiver) noexcept {
+void Network::land_all_to(Serial receiver) noexcept {
   for (;;) {
     const auto stream = streams_.lower_bound({receiver, 0});
     if (stream == streams_.end() || stream->first.first != receiver) return;
     land(stream->first.second, receiver);
+  }
+}
+
+void Network::land_all_from(Serial sender) noexcept {
+  for (;;) {
+    const auto pair = by_sender_.lower_bound({sender, 0});
+    if (pair == by_sender_.end() || pair->first != sender) return;
+    land(sender, pair->second);
   }
 }
 
@@ -51,6 +62,7 @@ bool Network::land_oldest(Streams::iterator stream) noexcept {
   Locked receiver{*cast_[stream->first.first].record};
   queue(receiver, EnvelopePtr{messages.pop()});
   if (!messages.empty()) return true;
+  by_sender_.erase({stream->first.second, stream->first.first});
   streams_.erase(stream);
   return false;
 }

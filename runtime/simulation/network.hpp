@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <unordered_map>
 #include <utility>
 
@@ -23,7 +24,8 @@ class Network {
   // These lock the receiver.
   void land_one(Serial sender, Serial receiver) noexcept;
   void land(Serial sender, Serial receiver) noexcept;
-  void land_all(Serial receiver) noexcept;
+  void land_all_to(Serial receiver) noexcept;
+  void land_all_from(Serial sender) noexcept;
 
  private:
   struct Stream {
@@ -38,6 +40,7 @@ class Network {
   Cast& cast_;
   Timetable& timetable_;
   Streams streams_;
+  std::set<std::pair<Serial, Serial>> by_sender_;
   std::unordered_map<const Envelope*, Serial> senders_;  // Stale unless the envelope is marked as carried.
 };
 

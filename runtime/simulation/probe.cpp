@@ -1,8 +1,11 @@
+#include <deque>
 #include <errand/call.hpp>
 #include <errand/probe.hpp>
 #include <errand/receive.hpp>
+#include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "process/current.hpp"
 #include "process/describe.hpp"
@@ -12,30 +15,44 @@
 #include "process/system.hpp"
 
 namespace errand {
+
+// The process puts each message here as it comes, under the mutex. Calls to it only say when to look, so a test that is
+// interrupted or times out loses nothing.
+class Probe::Tray {
+ public:
+  void put(AnyMessage message) {
+    const std::lock_guard guard{mutex_};
+    messages_.push_back(std::move(message));
+    ++received_;
+  }
+
+  std::optional<AnyMessage> take() {
+    const std::lock_guard guard{mutex_};
+    if (messages_.empty()) return std::nullopt;
+    std::optional<AnyMessage> oldest{std::move(messages_.front())};
+    messages_.pop_front();
+    return oldest;
+  }
+
+  // For the process.
+  std::size_t received() const noexcept { return received_; }
+
+ private:
+  std::mutex mutex_;
+  std::deque<AnyMessage> messages_;
+  std::size_t received_ = 0;
+};
+
+// Answered with the number of messages received, once that is at least `count`.
+struct Probe::Expectation {
+  using InternalMessage = void;
+  using reply_type = std::size_t;
+  std::size_t count;
+};
+
 namespace {
 
 using detail::CallSite;
-
-struct NextMessage {
-  using InternalMessage = void;
-  using reply_type = std::optional<AnyMessage>;
-  detail::Instant until;
-};
-
-void stand_in() {
-  const auto is_mail = [](const AnyMessage& message) { return message.get_if<Call<NextMessage>>() == nullptr; };
-  for (;;) {
-    const auto request = receive<Call<NextMessage>>(CallSite::unknown());
-    receive(when(is_mail, [&](AnyMessage message) { request.reply(std::move(message)); }),
-            after(request->until, [&] { request.reply(std::nullopt); }), CallSite::unknown());
-  }
-}
-
-Pid start_in(detail::System& system) {
-  detail::Newborn probe{system, {.label = "probe"}, detail::make_body(stand_in)};
-  probe.trap_exits();
-  return probe.start();
-}
 
 std::string describe(const AnyMessage& message) {
   const auto about = [&](Pid pid, const Reason& reason) {
@@ -51,24 +68,17 @@ std::string describe(const AnyMessage& message) {
   throw ProbeError{detail::describe(site) + ": expected " + expected + time + ", but " + instead};
 }
 
-std::optional<AnyMessage> next_message(Pid probe, const std::string& expected, TimeLimit limit, CallSite site) {
-  try {
-    return call(probe, NextMessage{limit.deadline()}, detail::never, site);
-  } catch (const CallError&) {
-    fail(expected, limit, site, "the probe was killed, or its runtime has stopped");
-  }
-}
-
 }  // namespace
 
-Probe::Probe() {
+Probe::Probe() : tray_(std::make_shared<Tray>()) {
   if (detail::System* system = detail::current_system()) {
-    pid_ = start_in(*system);
+    start_in(*system);
   } else if (const detail::RunningSystems running; running.list.size() == 1) {
-    pid_ = start_in(*running.list.front());
+    start_in(*running.list.front());
   } else {
     own_system_ = std::make_unique<detail::System>(Options{.workers = 1});
-    pid_ = start_in(*own_system_);
+    own_system_->is_a_probes_own = true;
+    start_in(*own_system_);
   }
 }
 
@@ -77,9 +87,41 @@ Probe::~Probe() {
   if (own_system_) own_system_->stop();
 }
 
+void Probe::start_in(detail::System& system) {
+  const auto stand_in = [tray = tray_] {
+    for (std::vector<Call<Expectation>> waiting;;) {
+      receive([&](Call<Expectation> request) { waiting.push_back(std::move(request)); },
+              [&](AnyMessage message) { tray->put(std::move(message)); }, CallSite::unknown());
+      std::erase_if(waiting, [&](const Call<Expectation>& request) {
+        const bool is_met = tray->received() >= request->count;
+        if (is_met) request.reply(tray->received());
+        return is_met || detail::reached(request.deadline());
+      });
+    }
+  };
+  detail::Newborn probe{system, {.label = "probe"}, detail::make_body(stand_in)};
+  probe.trap_exits();
+  pid_ = probe.start();
+}
+
+std::optional<AnyMessage> Probe::next(const std::string& expected, TimeLimit limit, CallSite site) const {
+  for (const detail::Instant until = limit.deadline();;) {
+    try {
+      // This follows whatever was sent to the probe before it.
+      const std::size_t received = call(pid_, Expectation{0}, detail::never, site);
+      if (std::optional<AnyMessage> message = tray_->take(); message || detail::reached(until)) return message;
+      call(pid_, Expectation{received + 1}, until, site);
+    } catch (const CallError& error) {
+      if (error.kind() == CallError::timeout) continue;
+      if (std::optional<AnyMessage> message = tray_->take()) return message;
+      fail(expected, limit, site, "the probe was killed, or its runtime has stopped");
+    }
+  }
+}
+
 AnyMessage Probe::take(const detail::MessageType* type, TimeLimit limit, CallSite site) const {
   const std::string expected = type != nullptr ? type->name : "a message";
-  std::optional<AnyMessage> message = next_message(pid_, expected, limit, site);
+  std::optional<AnyMessage> message = next(expected, limit, site);
   if (!message) fail(expected, limit, site, "nothing came");
   const std::string came = describe(*message);
   detail::EnvelopePtr letter = std::move(*message).release();
@@ -88,7 +130,7 @@ AnyMessage Probe::take(const detail::MessageType* type, TimeLimit limit, CallSit
 }
 
 void Probe::expect_none(TimeLimit limit, CallSite site) const {
-  if (const std::optional<AnyMessage> message = next_message(pid_, "no message", limit, site)) {
+  if (const std::optional<AnyMessage> message = next("no message", limit, site)) {
     fail("no message", limit, site, "got " + describe(*message));
   }
 }

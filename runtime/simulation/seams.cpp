@@ -5,6 +5,16 @@
 #include "simulation/simulation.hpp"
 
 namespace errand::detail {
+namespace {
+
+bool is_alive_elsewhere(Pid pid) noexcept {
+  Process* const record = real_record_of(pid);
+  if (record == nullptr) return false;
+  const std::lock_guard guard{record->lock};
+  return record->is(pid);
+}
+
+}  // namespace
 
 Pid Simulation::enrol(Process& newborn) noexcept {
   const Serial serial = insist([&] { return cast_.add(newborn); });
@@ -19,7 +29,11 @@ Pid Simulation::enrol(Process& newborn) noexcept {
 // Whoever finds that a process has ended, by a link, a monitor, a send or alive(), has all that it sent.
 Process* Simulation::find(Pid pid) noexcept {
   const Serial serial = cast_.serial_of(pid);
-  if (serial == 0) return nullptr;
+  if (serial == 0) {
+    if (is_alive_elsewhere(pid))
+      misuse = "it used the Pid of a process outside it; make that process, or Probe, inside the body";
+    return nullptr;
+  }
   if (cast_[serial].record == nullptr) network_.land(serial, running_);
   return cast_[serial].record;
 }
@@ -27,6 +41,7 @@ Process* Simulation::find(Pid pid) noexcept {
 void Simulation::bury(Process& process, const Reason& reason) noexcept {
   const Serial serial = cast_.serial_of(process.id);
   note(Kind::exits, serial, {}, nullptr, reason);
+  if (process.supervised) network_.land_all_from(serial);
   cast_[serial].record = nullptr;
   --living_;
   const std::lock_guard guard{process.lock};
@@ -43,7 +58,9 @@ bool Simulation::carry(Process& receiver, EnvelopePtr& envelope) noexcept {
 
 void Simulation::land_mail_from_sender(Pid receiver) noexcept { network_.land(running_, cast_.serial_of(receiver)); }
 
-void Simulation::land_all_mail(Pid receiver) noexcept { network_.land_all(cast_.serial_of(receiver)); }
+void Simulation::land_all_mail(Pid receiver) noexcept { network_.land_all_to(cast_.serial_of(receiver)); }
+
+void Simulation::land_all_mail_from_sender() noexcept { network_.land_all_from(running_); }
 
 Pid Simulation::sender_of(const Envelope& envelope) noexcept {
   const Serial sender = network_.sender_of(envelope);

@@ -37,21 +37,22 @@ void detail::simulate_body(std::uint64_t seed, const SimulationOptions& options,
   }
 }
 
-std::optional<Failure> detail::explore_body(std::uint64_t runs, SimulationOptions options,
-                                            const std::function<bool()>& body) {
+std::optional<Failure> detail::explore_body(std::uint64_t runs, const SimulationOptions& options,
+                                            const std::function<void(bool& passed)>& body) {
   check_on_ordinary_thread("explore");
   if (runs == 0) throw std::invalid_argument{"errand::explore: the number of runs must not be zero"};
-  if (!options.runtime.log) options.runtime.log_level = LogLevel::off;
+  SimulationOptions quiet = options;
+  if (!quiet.runtime.log) quiet.runtime.log_level = LogLevel::off;
   FiberPool fibers{&Worker::run_tasks};
   for (std::uint64_t seed = 1; seed <= runs; ++seed) {
-    Simulation simulation{seed, options, fibers, options.trace_all ? options.trace : nullptr};
+    Simulation simulation{seed, quiet, fibers, options.trace_all ? options.trace : nullptr};
     bool passed = true;
     try {
-      simulation.run(make_body([&] { passed = body(); }));
+      simulation.run(make_body([&] { body(passed); }));
     } catch (...) {
       return Failure{seed, current_what(), simulation.trace()};
     }
-    if (!passed) return Failure{seed, "the body returned false", simulation.trace()};
+    if (!passed) return Failure{seed, "the body did not return true", simulation.trace()};
   }
   return std::nullopt;
 }

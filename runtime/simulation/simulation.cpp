@@ -10,9 +10,12 @@
 namespace errand::detail {
 namespace {
 
-// Steps take no time, unless there are so many in a row that some process may be busy until a timeout.
-constexpr std::uint64_t timeless_steps = 10'000;
-constexpr std::chrono::microseconds step_length{1};
+// Steps take no time, unless there are so many in a row that some process may be busy until a timeout. They then take a
+// microsecond each, and later ever longer, so that a long sleep ends within max_steps.
+std::chrono::nanoseconds length_of_step(std::uint64_t steps_without_rest) noexcept {
+  if (steps_without_rest <= 10'000) return {};
+  return std::chrono::microseconds{std::int64_t{1} << std::min<std::uint64_t>(steps_without_rest / 500'000, 20)};
+}
 
 // From here on a TimeLimit reads a time point as "never".
 constexpr Instant end_of_time{std::chrono::years{100}};
@@ -38,30 +41,44 @@ Simulation::Simulation(std::uint64_t seed, const SimulationOptions& options, Fib
       system_(make_system(options.runtime, {fibers, this})),
       worker_(system_->scheduler.worker(0)),
       kills_left_(options.kills) {
-  now = start;
   last_ref = cast_.pid_of(0).bits();
   set_system_of_thread(system_.get());
 }
 
-// Processes that wait uninterruptibly cannot be unwound. Their frames may point anywhere, so it all stays as it is.
-Simulation::~Simulation() {
-  set_system_of_thread(nullptr);
-  if (living_ != 0) std::ignore = system_.release();
-}
+Simulation::~Simulation() { set_system_of_thread(nullptr); }
 
 void Simulation::run(BodyPtr body) {
   const Worker::Shift shift{worker_};
   Root root{*system_, std::move(body), true};
-  std::optional<std::string> stuck = run_until([&] { return cast_[1].record == nullptr; });
+  std::optional<std::string> stuck;
+  std::optional<std::string> stuck_in_stop;
+  try {
+    stuck = run_until([&] { return cast_[1].record == nullptr || misuse != nullptr; });
+    recording_ = false;
+    kills_left_ = 0;
+    system_->begin_stop();
+    stuck_in_stop = run_until([&] { return living_ == 0; });
+  } catch (const std::bad_alloc&) {
+    abandon_survivors();
+    throw;
+  }
+  abandon_survivors();
 
-  recording_ = false;
-  kills_left_ = 0;
-  system_->begin_stop();
-  const std::optional<std::string> stuck_in_stop = run_until([&] { return living_ == 0; });
+  if (misuse != nullptr) throw std::logic_error{std::string{"errand: the program cannot be simulated: "} + misuse};
   if (stuck) throw Deadlock{"errand: " + *stuck};
   root.await();
   if (stuck_in_stop)
     throw Deadlock{"errand: the root has ended, but some processes cannot be stopped; " + *stuck_in_stop};
+}
+
+// Those that wait uninterruptibly cannot be unwound. Their frames may point anywhere, so the system is never freed.
+void Simulation::abandon_survivors() noexcept {
+  if (living_ == 0) return;
+  recording_ = false;
+  for (Serial serial = 1; serial <= cast_.size(); ++serial) {
+    if (Process* survivor = cast_[serial].record) end_without_unwinding(*survivor);
+  }
+  std::ignore = system_.release();
 }
 
 template <class Done>
@@ -82,7 +99,10 @@ std::optional<std::string> Simulation::run_until(Done done) {
 }
 
 bool Simulation::find_next_move() {
-  if (++steps_without_rest_ > timeless_steps) worker_.fire_timeouts(now += step_length);
+  if (const auto length = length_of_step(++steps_without_rest_); length.count() != 0) {
+    now = std::clamp(worker_.next_alarm(), now, std::min(now + length, end_of_time));
+    worker_.fire_timeouts(now);
+  }
   for (list_runnable(); timetable_.empty(); list_runnable()) {
     if (worker_.next_alarm() >= end_of_time) return false;
     steps_without_rest_ = 0;

@@ -11,6 +11,7 @@
 #include "process/simulator.hpp"
 #include "process/system.hpp"
 #include "simulation/cast.hpp"
+#include "simulation/job_stacks.hpp"
 #include "simulation/journal.hpp"
 #include "simulation/network.hpp"
 #include "simulation/timetable.hpp"
@@ -37,6 +38,8 @@ class Simulation final : public Simulator {
   bool carry(Process& receiver, EnvelopePtr& envelope) noexcept override;
   void land_mail_from_sender(Pid receiver) noexcept override;
   void land_all_mail(Pid receiver) noexcept override;
+  void land_all_mail_from_sender() noexcept override;
+  void run_job(Body& job, Reason& failure) override { job_stacks_.run(job, failure); }
   std::uint64_t random() noexcept override { return timetable_.random(); }
   Pid sender_of(const Envelope& envelope) noexcept override;
   void note_received(const MessageType& type, Pid sender) noexcept override;
@@ -48,12 +51,10 @@ class Simulation final : public Simulator {
  private:
   using Kind = Journal::Event::Kind;
 
-  // Later than any machine's uptime, so that a time from the real clock is past in every run alike.
-  static constexpr Instant start{std::chrono::years{20}};
-
   // Returns why it got stuck, if it did.
   template <class Done>
   std::optional<std::string> run_until(Done done);
+  void abandon_survivors() noexcept;
   bool find_next_move();
   void list_runnable();
   void run_process(Serial serial) noexcept;
@@ -70,6 +71,7 @@ class Simulation final : public Simulator {
   Timetable timetable_;
   Network network_{cast_, timetable_};
   Journal journal_;
+  JobStacks job_stacks_;
   std::unique_ptr<System> system_;
   Worker& worker_;
 

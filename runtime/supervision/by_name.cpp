@@ -76,7 +76,13 @@ void forward_to_name(NameEntry& name, TicketRef ticket) noexcept {
 
 void register_name(const Name& name, Pid pid) {
   detail::System* system = nullptr;
-  if (const detail::Locked process{pid}) system = process->system;
+  if (const detail::Locked process{pid}) {
+    system = process->system;
+    if (system->is_a_probes_own) {
+      throw NameError{"errand: a Probe can have the name \"" + name.text() +
+                      "\" only if it is made in a process, or while exactly one Runtime exists"};
+    }
+  }
   if (system == nullptr || !std::make_shared<detail::PostBox>(*system, name, false, nullptr)->bind(pid)) {
     throw NameError{"errand: cannot give the name \"" + name.text() + "\" to " + to_string(pid) + ", which has ended"};
   }

@@ -115,7 +115,7 @@ void Crew::kill_and_await(std::span<Member* const> members) {
   for (const Member* member : members) {
     if (member->running) kill(member->pid);
   }
-  while (!await(members, clock_now() + stop_patience)) {
+  for (unsigned reminders = 0; !await(members, next_reminder(reminders)); ++reminders) {
     std::vector<Pid> left;
     for (const Member* member : members) {
       if (member->running) left.push_back(member->pid);

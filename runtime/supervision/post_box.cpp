@@ -8,6 +8,7 @@
 #include "process/dead_letters.hpp"
 #include "process/delivery.hpp"
 #include "process/locked.hpp"
+#include "process/system.hpp"
 
 namespace errand::detail {
 
@@ -153,10 +154,14 @@ PostBox* PostBox::find(const NameEntry& name) {
     const auto found = std::ranges::find(name.boxes, system, [](const PostBox* box) { return &box->system_; });
     return found != name.boxes.end() ? *found : nullptr;
   }
-  if (name.boxes.size() > 1) {
-    throw NameError{"errand: several runtimes have the name \"" + name.text + "\", so a thread must use a Pid"};
+  PostBox* only = nullptr;
+  for (PostBox* box : name.boxes) {
+    if (box->system_.simulator != nullptr) continue;
+    if (std::exchange(only, box) != nullptr) {
+      throw NameError{"errand: several runtimes have the name \"" + name.text + "\", so a thread must use a Pid"};
+    }
   }
-  return name.boxes.empty() ? nullptr : name.boxes.front();
+  return only;
 }
 
 void PostBox::list() {

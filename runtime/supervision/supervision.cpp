@@ -26,7 +26,9 @@ std::uint32_t jitter_seed() {
 }  // namespace
 
 void run_top_supervisor(const SupervisorOptions& options, const std::vector<SharedPlan>& plans) {
-  const auto starter = receive<Call<StartTree>>();
+  // The caller may have had no memory to ask for the start.
+  const auto stop_unstarted = [](const Call<StopTree>&) { unlink(parent()), quit(); };
+  const auto starter = receive_as<Call<StartTree>>([](Call<StartTree> start) { return start; }, stop_unstarted);
   Supervision supervision{options, plans, nullptr};
   try {
     if (supervision.start_all()) starter.reply();

@@ -30,7 +30,7 @@ inline Instant clock_now() noexcept {
 inline bool reached(Instant instant) noexcept {
   constexpr std::chrono::milliseconds margin{500};
   if (instant == never) return false;
-  if (const VirtualWorld* world = VirtualWorld::of_thread()) return world->now >= instant;
+  if (VirtualWorld* world = VirtualWorld::of_thread()) return world->has_reached(instant);
   return read_clock(CLOCK_MONOTONIC_COARSE) + margin >= instant && real_now() >= instant;
 }
 

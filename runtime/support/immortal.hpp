@@ -8,9 +8,9 @@ namespace errand::detail {
 // The object for a local static that is never destroyed, since threads and static Runtimes go on while the program
 // exits. The static's guard publishes it, which ThreadSanitizer may not see.
 template <class Make>
-auto& immortal(Make make) noexcept {
+auto& immortal(Make make) {
   const Unwatched unwatched;
-  return *insist([&] { return new auto(make()); });
+  return *insist([&] { return new auto(make()); }, []() -> decltype(make())* { throw std::bad_alloc{}; });
 }
 
 }  // namespace errand::detail

@@ -17,6 +17,14 @@ VirtualWorld::~VirtualWorld() {
   world_of_thread = nullptr;
 }
 
+bool VirtualWorld::has_reached(std::chrono::steady_clock::time_point instant) noexcept {
+  if (const auto age = instant.time_since_epoch();
+      age > std::chrono::seconds{1} && age < start.time_since_epoch() / 2) {
+    misuse = "it waited for a time from steady_clock::now(); take that from errand::now()";
+  }
+  return now >= instant;
+}
+
 // Opaque even to link-time optimisation, or the thread's address would be kept across a switch.
 [[gnu::noinline]] VirtualWorld* VirtualWorld::look_up() noexcept {
   asm volatile("");

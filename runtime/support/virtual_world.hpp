@@ -13,11 +13,20 @@ class VirtualWorld {
   VirtualWorld(const VirtualWorld&) = delete;
   VirtualWorld& operator=(const VirtualWorld&) = delete;
 
-  // Null outside a simulation.
-  static VirtualWorld* of_thread() noexcept { return count.load(std::memory_order_relaxed) == 0 ? nullptr : look_up(); }
+  // Later than any machine's uptime, which tells its times from those of the real clock.
+  static constexpr std::chrono::steady_clock::time_point start{std::chrono::years{20}};
 
-  std::chrono::steady_clock::time_point now;
+  // On any thread.
+  static bool exists() noexcept { return count.load(std::memory_order_relaxed) != 0; }
+  // Null outside a simulation.
+  static VirtualWorld* of_thread() noexcept { return exists() ? look_up() : nullptr; }
+
+  bool has_reached(std::chrono::steady_clock::time_point instant) noexcept;
+
+  std::chrono::steady_clock::time_point now = start;
   std::uint64_t last_ref = 0;
+  // What the program did that cannot be simulated. It ends the run.
+  const char* misuse = nullptr;
 
  protected:
   VirtualWorld() noexcept;

@@ -19,7 +19,8 @@ TEST_CASE("dump prints each process under its parent, with its wait and its mail
     const Pid leaf = *tree.children().at(0).pid;
     send(leaf, 1), send_urgent(leaf, 2), send_after(leaf, 1h, 3);
     sleep_for(1s);
-    CHECK_THAT(dumped(), Contains("\"root\", which is computing") && Contains("\n  process <sim.2> \"top\", which waits") &&
+    CHECK_THAT(dumped(), Contains("\"root\", which is computing") &&
+                             Contains("\n  process <sim.2> \"top\", which waits") &&
                              Contains("\n    process <sim.3> \"leaf\", which waits in receive at ") &&
                              Contains(" for test::Go; queued: 2 int\n"));
   });

@@ -38,7 +38,8 @@ TEST_CASE("an exception of another language ends only its process, and pthread_e
   const ProgramResult foreign = run_program("faults foreign_exception");
   CHECK(foreign.status == 0);
   CHECK_THAT(foreign.output, Contains("\"stranger\" exited: error: not a std::exception"));
-  CHECK_THAT(run_program("faults pthread_exit").output, Contains("errand: a process or a blocking job called pthread_exit"));
+  CHECK_THAT(run_program("faults pthread_exit").output,
+             Contains("errand: a process or a blocking job called pthread_exit"));
 }
 
 TEST_CASE("a process that gets no stack ends with an error that names the limit, and the runtime keeps working") {

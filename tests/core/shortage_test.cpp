@@ -34,11 +34,11 @@ TEST_CASE("memory that vanishes at any moment causes no abort and no hang") {
 TEST_CASE("whatever gets no thread says so, and names the limits") {
   if (sanitized || emulated) return skip(needs_a_limit);
   const std::string limits = ": check ulimit -u, ulimit -v";
-  CHECK_THAT(output_of("threads"),
-             Contains("a runtime: cannot start the thread errand-worker" + limits) &&
-                 Contains("a pinned process cannot start the thread") &&
-                 Contains("a blocking job: cannot start the thread errand-blocking" + limits) &&
-                 Contains("no more can start: cannot start the thread") && Contains("afterwards: normal"));
+  CHECK_THAT(output_of("threads"), Contains("a runtime: cannot start the thread errand-worker" + limits) &&
+                                       Contains("a pinned process cannot start the thread") &&
+                                       Contains("a blocking job: cannot start the thread errand-blocking" + limits) &&
+                                       Contains("no more can start: cannot start the thread") &&
+                                       Contains("afterwards: normal"));
 }
 
 }  // namespace

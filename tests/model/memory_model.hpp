@@ -105,6 +105,7 @@ struct Verdict {
 };
 
 // There may be two threads or three.
-Verdict verify(const std::function<std::unique_ptr<Scenario>()>& make, std::size_t threads, Search search, const Weakening& weakening = {});
+Verdict verify(const std::function<std::unique_ptr<Scenario>()>& make, std::size_t threads, Search search,
+               const Weakening& weakening = {});
 
 }  // namespace model

@@ -55,7 +55,9 @@ const Weakening* weakening = nullptr;
 Execution* execution = nullptr;
 int pauses = 1;
 
-rl::debug_info info_of(const std::source_location& where) { return {where.function_name(), where.file_name(), where.line()}; }
+rl::debug_info info_of(const std::source_location& where) {
+  return {where.function_name(), where.file_name(), where.line()};
+}
 
 rl::memory_order order_of(const Access& access) {
   const bool weakened = access.operation == weakening->operation &&
@@ -163,7 +165,9 @@ Word modify(Cell cell, const std::function<Word(Word)>& change, const Access& ac
 }
 
 Word compare_exchange(Cell cell, Word expected, Word value, const Access& access) noexcept {
-  if (!is_active()) return modify(cell, [&](Word old) { return old == expected ? value : old; }, access);
+  if (!is_active())
+    return modify(
+        cell, [&](Word old) { return old == expected ? value : old; }, access);
   return step(cell, [&](auto& atomic, Word first) {
     Word seen = expected ^ first;
     atomic.compare_exchange_strong(seen, value ^ first, order_of(access), info_of(access.where));

@@ -158,7 +158,9 @@ void calls(Stage& stage) {
     ask.reply(pack(0, 2 * ask->question.contents.get()));
     if (++answered == 2) quit();
   }));
-  const auto ask = [=] { check(call(doubler, Ask{pack(0, 4)}, for_ever).contents.get() == 8, "a reply came unwritten"); };
+  const auto ask = [=] {
+    check(call(doubler, Ask{pack(0, 4)}, for_ever).contents.get() == 8, "a reply came unwritten");
+  };
   stage.add(ask);
   stage.set_outsider(ask);
 }
@@ -190,7 +192,11 @@ std::vector<Plan> runtime_plans() {
       {"timeout", on(2, timeout), 3, {random}},
       {"signals", on(2, signals), 3, {random}},
       {"calls", on(2, calls), 3, {random}, {{"set_while_open", "compare_exchange"}}},
-      {"waiting for room", on(2, waiting_for_room), 2, {random}, {{"WaitList::join", "store"}, {"WaitList::wake_one", "load"}}},
+      {"waiting for room",
+       on(2, waiting_for_room),
+       2,
+       {random},
+       {{"WaitList::join", "store"}, {"WaitList::wake_one", "load"}}},
   };
 }
 

@@ -127,7 +127,10 @@ std::vector<Plan> structure_plans() {
   const Search random{.random_executions = 50'000};
   const Search exhaustive{.preemptions = 1000};
   return {
-      {"run queue, one thief", make<Stealing>, 2, {random, {.preemptions = 3}},
+      {"run queue, one thief",
+       make<Stealing>,
+       2,
+       {random, {.preemptions = 3}},
        {{"RunQueue::offer_next", "store"},
         {"RunQueue::take_next", "exchange"},
         {"SpinLock::try_lock", "exchange"},
@@ -135,8 +138,7 @@ std::vector<Plan> structure_plans() {
       {"run queue, two thieves", make<Stealing>, 3, {random, {.preemptions = 1}}},
       {"bell", make<Ringing>, 2, {exhaustive}, {{"Bell::ring", "exchange"}, {"Bell::wait", "exchange"}}},
       {"visitors", make<Leaving>, 2, {exhaustive}, {{"~Visit", "fetch_sub"}, {"wait_until_gone", "load"}}},
-      {"ticket", make<Revoking>, 2, {exhaustive},
-       {{"change_if_live", "compare_exchange"}, {"let_go_of", "fetch_sub"}}},
+      {"ticket", make<Revoking>, 2, {exhaustive}, {{"change_if_live", "compare_exchange"}, {"let_go_of", "fetch_sub"}}},
   };
 }
 

@@ -11,6 +11,8 @@
 #include <thread>
 #include <vector>
 
+#include "use_everything.hpp"
+
 namespace {
 
 using namespace errand;
@@ -25,7 +27,9 @@ Reason await(Ref ref) {
   return receive(when(field(&Down::ref, ref), [](const Down& down) { return down.reason; }));
 }
 
-void show_that_it_still_works() { say("afterwards", await(spawn_monitor([] {}).ref).what()); }
+void show_that_it_still_works() {
+  say("afterwards", await(spawn_monitor([] {}).ref).what());
+}
 
 // Holds all the address space that is left, and whatever malloc had at hand.
 class Hoard {
@@ -100,30 +104,6 @@ void end_everything_without_memory() {
   });
   hoard.reset();
   say("ended", std::to_string(ended));
-}
-
-struct Ask {
-  using reply_type = int;
-};
-
-void use_everything() {
-  const Name name{to_string(self())};
-  const Supervisor tree = supervise(
-      {}, {pool("pool", name, 2, server(0, [](Call<Ask> ask) { ask.reply(1); }, [](int) { quit(); }))
-               .options({.capacity = 4, .overflow = Overflow::drop_oldest})});
-  const Group group;
-  Scope scope;
-  for (int round = 0; round < 20; ++round) {
-    group.join(scope.spawn([] { receive<int>(); }));
-    send_expiring(name, 1ms, round);
-    send_urgent(spawn_link(server(0, [](int) { quit(); })), round);
-    const Timer timer = send_every(name, 100us, round);
-    send_request(name, Ask{}, 1ms);
-    receive<Answer<Ask>>();
-    blocking([&] { timer.cancel(); });
-    group.publish(round);
-  }
-  scope.join();
 }
 
 // Memory vanishes at arbitrary moments. Any process may fail, but each has to end, and to be heard of.

@@ -58,11 +58,12 @@ bool stale_timeout(bool fixed) {
 
 // Each server asks the other when it is told to refresh.
 bool call_cycle(bool fixed) {
-  const auto peer = server([] {}, [](Call<Read> read) { read.reply(1); },
-                           [fixed, owner = self()](Pid other) {
-                             fixed ? void(send_request(other, Read{})) : void(send(owner, call(other, Read{}, for_ever)));
-                           },
-                           [owner = self()](const Answer<Read>& answer) { send(owner, answer.get()); });
+  const auto peer =
+      server([] {}, [](Call<Read> read) { read.reply(1); },
+             [fixed, owner = self()](Pid other) {
+               fixed ? void(send_request(other, Read{})) : void(send(owner, call(other, Read{}, for_ever)));
+             },
+             [owner = self()](const Answer<Read>& answer) { send(owner, answer.get()); });
   const Pid one = spawn(peer);
   const Pid other = spawn(peer);
   send(one, other);
@@ -91,12 +92,13 @@ bool start_order(bool fixed) {
 bool crash_between_two_sends(bool fixed) {
   const Pid from = spawn(cell(10));
   const Pid to = spawn(cell(0));
-  const auto clerk = server([] {}, [=](int amount) {
-    std::optional<Uninterruptible> guard;
-    if (fixed) guard.emplace();
-    call(from, Add{-amount});
-    call(to, Add{amount});
-  });
+  const auto clerk = server([] {},
+                            [=](int amount) {
+                              std::optional<Uninterruptible> guard;
+                              if (fixed) guard.emplace();
+                              call(from, Add{-amount});
+                              call(to, Add{amount});
+                            });
   const Name name{"clerk"};
   const Supervisor tree = supervise({}, {child("clerk", clerk).named(name)});
   for (int count = 0; count < 3; ++count) send(name, 1);
@@ -191,7 +193,7 @@ bool stop_overtakes_jobs(bool fixed) {
 struct Planted {
   const char* name;
   bool (*program)(bool fixed);
-  const char* symptom = "returned false";
+  const char* symptom = "did not return true";
   unsigned kills = 0;
 };
 
@@ -201,13 +203,13 @@ TEST_CASE("explore finds each planted bug within 1,000 seeds, its seed replays i
       {"stale timeout", stale_timeout},
       {"call cycle", call_cycle, "deadlock"},
       {"start order", start_order},
-      {"crash between two sends", crash_between_two_sends, "returned false", 1},
+      {"crash between two sends", crash_between_two_sends, "did not return true", 1},
       {"effect overtakes cause", effect_overtakes_cause},
       {"late subscriber", late_subscriber, "deadlock"},
       {"check, then register", check_then_register, "is taken"},
       {"replies taken in order of asking", replies_taken_in_order_of_asking},
       {"locks in opposite orders", locks_in_opposite_orders, "deadlock"},
-      {"pid kept across a restart", pid_kept_across_a_restart, "returned false", 1},
+      {"pid kept across a restart", pid_kept_across_a_restart, "did not return true", 1},
       {"stop overtakes jobs", stop_overtakes_jobs},
   }));
   CAPTURE(bug.name);
@@ -230,7 +232,8 @@ TEST_CASE("explore finds each planted bug within 1,000 seeds, its seed replays i
   CHECK(!passed);
   CHECK(replay.str() == failure->trace);
 
-  const std::optional<Failure> false_alarm = explore(sanitized ? 100 : 1000, options, [&] { return bug.program(true); });
+  const std::optional<Failure> false_alarm =
+      explore(sanitized ? 100 : 1000, options, [&] { return bug.program(true); });
   INFO((false_alarm ? *false_alarm : Failure{}));
   CHECK(!false_alarm);
 }

@@ -71,9 +71,24 @@ TEST_CASE("a probe made before a runtime outlives it, and does not count as a se
     Runtime runtime;
     const Name later{"later"};
     CHECK_NOTHROW(send_after(later, 1h, Go{}));
+    CHECK_THROWS_WITH(register_name(later, probe.pid()), Contains("exactly one Runtime"));
     runtime.run([&] { send(probe.pid(), Go{}); });
   }
   CHECK_NOTHROW(probe.expect<Go>());
+}
+
+TEST_CASE("an expectation that is interrupted loses no message") {
+  simulate_each([] {
+    const Probe probe;
+    {
+      Scope scope;
+      scope.spawn([&] { probe.expect<int>(1h); });
+      sleep_for(1s);
+    }
+    probe.expect_none(1s);
+    send(probe.pid(), 1);
+    CHECK(probe.expect<int>() == 1);
+  });
 }
 
 TEST_CASE("a probe ends normally with its handle") {

@@ -47,8 +47,9 @@ void busy_service() {
     sleep_for(job.number * 1ms);
     job.number == 3 ? quit(Reason::error(to_string(make_ref()))) : void(send(adder, job));
   };
-  const Supervisor tree = supervise({.max_restarts = 10}, {child("adder", server(0, add, tell)).named(adder).backoff(1ms, 1s),
-                                     pool("workers", workers, 2, server(0, work))});
+  const Supervisor tree =
+      supervise({.max_restarts = 10}, {child("adder", server(0, add, tell)).named(adder).backoff(1ms, 1s),
+                                       pool("workers", workers, 2, server(0, work))});
   std::unordered_set<Pid> listeners;
   for (int count = 0; count < 4; ++count) listeners.insert(spawn_link([] { receive<Job>(2ms); }));
   for (const Pid listener : listeners) send_after(listener, 2ms, Job{0});
@@ -60,7 +61,8 @@ void busy_service() {
 
 std::string trace_of(std::uint64_t seed) {
   std::ostringstream trace;
-  simulate(seed, {.kills = 2, .trace = &trace, .trace_all = true, .runtime = {.log_level = LogLevel::off}}, busy_service);
+  simulate(seed, {.kills = 2, .trace = &trace, .trace_all = true, .runtime = {.log_level = LogLevel::off}},
+           busy_service);
   return trace.str();
 }
 
@@ -116,6 +118,16 @@ TEST_CASE("time moves on for a process that is always busy") {
     await_down(monitor(counter));
     CHECK(now() >= end);
     CHECK(now() < end + 1ms);
+  });
+  if (sanitized || emulated) return;
+  simulate(1, [] {
+    const Stopwatch watch;
+    spawn([] {
+      while (!receive<Go>(0s)) {
+      }
+    });
+    sleep_for(1min);
+    CHECK(watch.elapsed() / 1s == 60);
   });
 }
 
@@ -175,6 +187,55 @@ TEST_CASE("under simulation no reply, exit or join overtakes what its process se
   passes_every_seed([&] { return send(self(), Go{}) && has_mail(); });
 }
 
+TEST_CASE("under simulation no fatal signal or timer overtakes the messages sent before it") {
+  const auto signal = GENERATE(
+      as<void (*)(Pid)>{}, kill, [](Pid pid) { send_exit(pid, Reason::shutdown()); },
+      [](Pid pid) { link(pid), quit(Reason::shutdown()); });
+  passes_every_seed([&] {
+    bool had_it = false;
+    const auto [victim, ref] = spawn_monitor([&] {
+      const OnDestruction drain{[&] { had_it = receive<Go>(0s).has_value(); }};
+      idle();
+    });
+    spawn([signal, to = victim] { send(to, Go{}), signal(to); });
+    return await_down(ref), had_it;
+  });
+  passes_every_seed([] {
+    const Probe probe;
+    send(probe.pid(), 1), send_after(probe.pid(), 0s, 2);
+    return probe.expect<int>() == 1;
+  });
+}
+
+TEST_CASE("under simulation a probe sees children start in order and stop in reverse") {
+  passes_every_seed([] {
+    const Probe probe;
+    const auto reporting = [to = probe.pid()](char name) {
+      send(to, name);
+      const OnDestruction farewell{[&] { send(to, name); }};
+      ready();
+      idle();
+    };
+    supervise({}, {child("a", reporting, 'a').await_ready(1s), child("b", reporting, 'b').await_ready(1s)}).stop();
+    std::string order;
+    while (order.size() < 4) order += probe.expect<char>(0s);
+    return order == "abba";
+  });
+}
+
+TEST_CASE("a simulated blocking job has a stack like a thread's, and may call") {
+  const auto job = [](Pid server) {
+    std::array<char, 2'000'000> large;
+    asm volatile("" : : "r"(large.data()) : "memory");
+    return call(server, Sum{});
+  };
+  passes_every_seed([&] {
+    const Pid one = spawn(server(0, [](Call<Sum> request) { request.reply(1); }));
+    spawn([&job, one] { send(parent(), blocking([&] { return job(one); })); });
+    return blocking([&] { return job(one); }) + receive<int>() == 2;
+  });
+}
+
 TEST_CASE("under simulation send still says whether there was room, and a stopping pool finishes what it accepted") {
   passes_every_seed([] {
     const Pid full = spawn({.capacity = 2}, idle);
@@ -202,7 +263,8 @@ TEST_CASE("a deadlock names each process, its line, what it waits for and what i
   });
   CHECK_THAT(report, Contains("deadlock") && Contains(at_line(line + 7) + " for the reply to errand::Call<test::Sum>"));
   CHECK_THAT(report, Contains("  process <sim.2> \"picky\\nfake line\", which waits in receive at "));
-  CHECK_THAT(report, Contains(at_line(line + 2) + " for test::Go or test::Ready; queued: 1 errand::Call<test::Sum>, 2 test::Job"));
+  CHECK_THAT(report, Contains(at_line(line + 2) +
+                              " for test::Go or test::Ready; queued: 1 errand::Call<test::Sum>, 2 test::Job"));
   CHECK_THAT(report, Contains(at_line(line + 3) + '\n') && Contains(at_line(line + 5) + '\n'));
   CHECK_THAT(report, Contains(at_line(line + 4) + " for test::Job\n"));
 }
@@ -230,14 +292,46 @@ TEST_CASE("a run that never ends is a Deadlock at max_steps, or at the end of ti
   CHECK_THAT(deadlock_of(tick_for_ever(std::chrono::years{1})), Contains("nothing can run"));
 }
 
-TEST_CASE("a process that cannot be stopped is reported, and later runs are none the worse") {
-  const auto stubborn = [] {
-    const Uninterruptible guard;
-    receive<Go>();
-  };
-  CHECK_THAT(deadlock_of([&] { spawn({.label = "stubborn"}, stubborn); }),
-             Contains("cannot be stopped") && Contains("\"stubborn\"") && Contains("uninterruptibly"));
-  CHECK(simulate(1, [] { return outcome_of([] {}); }) == Kind::normal);
+void wait_uninterruptibly() {
+  const Uninterruptible guard;
+  receive<Go>();
+}
+
+TEST_CASE("a process that cannot be stopped is reported, and keeps no name, membership or room") {
+  const Name name{"stubborn"};
+  const Group group;
+  const Quota quota{1};
+  const std::string report = deadlock_of([&] {
+    const Pid stubborn = spawn({.label = "stubborn", .quota = quota}, wait_uninterruptibly);
+    register_name(name, stubborn), group.join(stubborn), send(stubborn, 1);
+  });
+  CHECK_THAT(report, Contains("cannot be stopped") && Contains("\"stubborn\"") && Contains("uninterruptibly"));
+  CHECK(group.size() == 0);
+  CHECK(quota.used() == 0);
+  CHECK(!whereis(name));
+}
+
+TEST_CASE("a scope or supervisor that waits for such a process is a deadlock, and frees its names for threads") {
+  CHECK_THAT(deadlock_of([] { Scope{}.spawn(wait_uninterruptibly); }),
+             Contains("nothing can run") && Contains("in a Scope"));
+  const Name name{"stubborn child"};
+  CHECK_THAT(deadlock_of([&] { supervise({}, {child("a", wait_uninterruptibly).named(name)}).stop(); }),
+             Contains("nothing can run"));
+  CHECK(!send(name, 1));
+}
+
+TEST_CASE("a simulation that uses a real process or the real clock is refused, and disturbs neither") {
+  const Probe outside;
+  const Timer timer = send_after(outside.pid(), 1h, Go{});
+  CHECK_THROWS_WITH(simulate(1, quiet, [&] { send(outside.pid(), 1); }), Contains("Pid of a process outside"));
+  CHECK_THROWS_WITH(simulate(1, quiet, [&] { outside.expect<int>(); }), Contains("Pid of a process outside"));
+  CHECK_NOTHROW(outside.expect_none(0s));
+  CHECK(timer.cancel());
+  CHECK_THROWS_WITH(simulate(1, quiet, [] { receive<Go>(std::chrono::steady_clock::now() + 10s); }),
+                    Contains("errand::now()"));
+
+  const Pid ended = run([] { return self(); });
+  CHECK(!simulate(1, [&] { return send(ended, 1); }));
 }
 
 TEST_CASE("a failed run prints its last events, and one that passes prints nothing") {
@@ -274,12 +368,14 @@ TEST_CASE("kills hit only supervised children that have started, and no more tha
 TEST_CASE("explore stops at the first seed that fails, and passes on the runtime's options") {
   int runs = 0;
   const std::optional<Failure> failure = explore(10, [&] {
-    if (++runs == 4) throw 4;  // NOLINT(misc-throw-by-value-catch-by-reference): as a test framework's may not be a std::exception.
+    if (++runs == 4)
+      throw 4;  // NOLINT(misc-throw-by-value-catch-by-reference): as a test framework's may not be a std::exception.
   });
   REQUIRE(failure);
   CHECK(failure->seed == 4);
   CHECK(runs == 4);
   CHECK_THAT(failure->what, Contains("int"));
+  CHECK(explore(1, [] { return quit(), true; }));
   CHECK_THAT(explore(1, {.runtime = {.max_processes = 1}}, [] { spawn(idle); })->what, Contains("max_processes = 1"));
 }
 

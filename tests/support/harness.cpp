@@ -120,7 +120,8 @@ CallError call_error_of(const std::function<void()>& action) {
 }
 
 ProgramResult run_program(const std::string& command) {
-  FILE* const pipe = popen(("cd '" BIN_DIR "' && ulimit -c 0 && { " EMULATOR " ./" + command + "; } 2>&1; exit $?").c_str(), "r");
+  FILE* const pipe =
+      popen(("cd '" BIN_DIR "' && ulimit -c 0 && { " EMULATOR " ./" + command + "; } 2>&1; exit $?").c_str(), "r");
   if (pipe == nullptr) throw std::runtime_error{"cannot run " + command};
   std::string output;
   for (int character = 0; (character = std::fgetc(pipe)) != EOF;) output += static_cast<char>(character);

@@ -109,7 +109,8 @@ void run() {
 
 std::string profile_help() {
   std::string help = "what each round does; may be repeated (default: all in turn)";
-  for (const Profile& profile : profiles) help += "\n  " + std::string{profile.name} + ": \t" + std::string{profile.subject};
+  for (const Profile& profile : profiles)
+    help += "\n  " + std::string{profile.name} + ": \t" + std::string{profile.subject};
   return help;
 }
 

@@ -3,10 +3,10 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
-#include <random>
-#include <string>
 #include <errand/testing.hpp>
 #include <functional>
+#include <random>
+#include <string>
 
 namespace stress {
 

@@ -132,7 +132,8 @@ long run_threads(const Round& round) {
     }};
     near.run([&] {
       Scope performers;
-      for (std::uint64_t stream = 1 + dice.below(6); stream > 0; --stream) performers.spawn(perform, std::ref(stage), stream);
+      for (std::uint64_t stream = 1 + dice.below(6); stream > 0; --stream)
+        performers.spawn(perform, std::ref(stage), stream);
       performers.join();
     });
   }

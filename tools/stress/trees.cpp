@@ -47,7 +47,8 @@ struct Leaf {
 // Lives exactly as long as one incarnation, which may be slow to start, fail to, or be slow to stop.
 class Incarnation {
  public:
-  explicit Incarnation(Leaf& leaf) : leaf_(leaf), counted_(leaf.alive), dice_(leaf.books.seed, std::hash<Pid>{}(self())) {
+  explicit Incarnation(Leaf& leaf)
+      : leaf_(leaf), counted_(leaf.alive), dice_(leaf.books.seed, std::hash<Pid>{}(self())) {
     check(leaf.alive <= leaf.most_alive, "two incarnations of a child are alive at once");
     leaf.books.starts.add();
     leaf.pid = self();

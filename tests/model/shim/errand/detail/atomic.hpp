@@ -62,7 +62,8 @@ class Atomic {
     return value;
   }
   T modify(auto change, const model::Access& access) noexcept {
-    return from_word(model::modify(cell(), [&](model::Word old) { return to_word(change(from_word(old))); }, access));
+    return from_word(model::modify(
+        cell(), [&](model::Word old) { return to_word(change(from_word(old))); }, access));
   }
 
   mutable T value_;  // The latest, for use outside the model's threads.
