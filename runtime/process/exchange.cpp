@@ -25,7 +25,7 @@ CallError::Kind kind_of(std::uint32_t outcome) noexcept { return static_cast<Cal
 
 // Sets `bits` unless there is an outcome already.
 bool set_while_open(Atomic<std::uint32_t>& state, std::uint32_t bits) noexcept {
-  std::uint32_t seen = state.load(acquire);
+  std::uint32_t seen = state.load(relaxed);  // Whoever goes on to read the outcome acquires it then.
   while ((seen & outcome_bits) == open) {
     if (state.compare_exchange(seen, seen | bits, acq_rel)) return true;
   }
@@ -52,7 +52,7 @@ bool Exchange::still_open() noexcept {
 }
 
 void Exchange::await(CallSite site) {
-  Process* const self = current_process() != nullptr ? &begin_wait("Pending::get") : nullptr;
+  Process* const self = begin_wait_if_process("Pending::get");
   if (const Pid waiter = self != nullptr ? self->id : Pid{}; waiter != waiter_.load(relaxed)) {
     // The Pending has changed hands. Whoever settles after this sees the new waiter; who did before is seen below.
     waiter_.store(waiter, relaxed);
@@ -80,7 +80,12 @@ void Exchange::answer_with(EnvelopePtr answer) {
   answer_ = post_after(require_process("send_request").id, deadline_, std::move(answer));
 }
 
-bool Exchange::take() noexcept { return taken() || (still_open() && set_while_open(state_, taken_bit)); }
+bool Exchange::take() noexcept {
+  if (taken()) return true;
+  if (!reached(deadline_)) return set_while_open(state_, taken_bit);
+  settle(timed_out);
+  return false;
+}
 
 bool Exchange::taken() const noexcept { return (state_.load(relaxed) & taken_bit) != 0; }
 
@@ -115,7 +120,7 @@ void Exchange::fail_unanswered(Exchange* first, CallError::Kind kind, const Reas
 
 void Exchange::settle(std::uint32_t outcome) noexcept {
   if (!set_while_open(state_, outcome)) return;
-  if (Simulator* simulator = Simulator::of_thread()) {
+  if (Simulator* simulator = Simulator::of_thread()) [[unlikely]] {
     const Pid waiter = waiter_.load(relaxed);
     simulator->note_outcome(waiter, *call_type_, outcome == replied ? std::nullopt : std::optional{kind_of(outcome)});
     if (!answer_) simulator->land_mail_from_sender(waiter);

@@ -26,7 +26,7 @@ bool is_stale(Process& self, Envelope& letter) noexcept {
 }
 
 // Commits to handing a letter out. False if it is stale.
-bool claim(Process& self, Envelope& letter) noexcept {
+[[gnu::always_inline]] inline bool claim(Process& self, Envelope& letter) noexcept {
   if (letter.role == Role::request) {
     Exchange* const exchange = letter.type->exchange(letter);
     return exchange == nullptr || exchange->take();

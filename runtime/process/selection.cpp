@@ -114,6 +114,13 @@ template <bool Serving>
   }
 }
 
+[[gnu::always_inline]] inline Selection serve(const Signature& signature, void* clauses, const ReceiveLimits* limits,
+                                              ServerWait& wait) {
+  const Selection selection = wait_and_select<true>(signature, clauses, limits, wait.site, &wait);
+  if (wait.in_pool && selection.clause != Selection::hibernated) current_process()->wants_job.store(false, relaxed);
+  return selection;
+}
+
 }  // namespace
 
 Signature::Signature(std::span<const Alternative> clauses) noexcept : alternatives(clauses) {
@@ -130,14 +137,20 @@ const Signature& Signature::any() noexcept {
   return signature;
 }
 
-Selection select(const Signature& signature, void* clauses, const ReceiveLimits* limits, CallSite site) {
-  return wait_and_select<false>(signature, clauses, limits, site, nullptr);
+Selection select(const Signature& signature, void* clauses, CallSite site) {
+  return wait_and_select<false>(signature, clauses, nullptr, site, nullptr);
 }
 
-Selection select(const Signature& signature, void* clauses, const ReceiveLimits* limits, ServerWait& wait) {
-  const Selection selection = wait_and_select<true>(signature, clauses, limits, wait.site, &wait);
-  if (wait.in_pool && selection.clause != Selection::hibernated) current_process()->wants_job.store(false, relaxed);
-  return selection;
+Selection select(const Signature& signature, void* clauses, const ReceiveLimits& limits, CallSite site) {
+  return wait_and_select<false>(signature, clauses, &limits, site, nullptr);
+}
+
+Selection select(const Signature& signature, void* clauses, ServerWait& wait) {
+  return serve(signature, clauses, nullptr, wait);
+}
+
+Selection select(const Signature& signature, void* clauses, const ReceiveLimits& limits, ServerWait& wait) {
+  return serve(signature, clauses, &limits, wait);
 }
 
 void throw_handler_returned() {

@@ -66,9 +66,7 @@ bool prepare_to_wait(Process& self, const char* call) {
   return false;
 }
 
-void check_may_wait(const char* call) {
-  if (current_process() != nullptr) begin_wait(call);
-}
+void check_may_wait(const char* call) { begin_wait_if_process(call); }
 
 void notify(Pid waiter, const void* event) noexcept {
   if (Locked process{waiter}; process && process->awaited == event) process.wake();

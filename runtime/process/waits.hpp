@@ -28,16 +28,22 @@ bool prepare_to_wait(Process& self, const char* call);
   }
 }
 
-// Throws if the caller is no process or may not wait here. May yield, and may unwind the process.
-[[gnu::always_inline]] inline Process& begin_wait(const char* call) {
+// Null if the caller is no process. Throws if it may not wait here. May yield, and may unwind the process.
+[[gnu::always_inline]] inline Process* begin_wait_if_process(const char* call) {
   const Worker* const worker = Worker::current();
-  if (worker == nullptr || worker->task() == nullptr) throw_outside_process(call);
+  if (worker == nullptr || worker->task() == nullptr) return nullptr;
   auto& self = static_cast<Process&>(*worker->task());
   if (self.alerts.load(relaxed) != 0 || self.waits_forbidden_in != nullptr || self.unanswered != nullptr ||
       worker->time_slice_is_over()) [[unlikely]] {
     if (prepare_to_wait(self, call)) throw Unwind{};
   }
-  return self;
+  return &self;
+}
+
+[[gnu::always_inline]] inline Process& begin_wait(const char* call) {
+  Process* const self = begin_wait_if_process(call);
+  if (self == nullptr) throw_outside_process(call);
+  return *self;
 }
 
 // What a process parks for.

@@ -17,7 +17,7 @@ class VirtualWorld {
   static constexpr std::chrono::steady_clock::time_point start{std::chrono::years{20}};
 
   // On any thread.
-  static bool exists() noexcept { return count.load(std::memory_order_relaxed) != 0; }
+  static bool exists() noexcept { return __builtin_expect(count.load(std::memory_order_relaxed), 0) != 0; }
   // Null outside a simulation.
   static VirtualWorld* of_thread() noexcept { return exists() ? look_up() : nullptr; }
 

@@ -46,6 +46,8 @@ constexpr std::array workloads{
     Workload{.name = "full_load", .size = 60'000},
     Workload{.name = "overload", .size = 60'000},
     Workload{.name = "parallel", .size = 64'000, .smallest = 64},
+    Workload{.name = "explore", .size = 50'000},
+    Workload{.name = "virtual_ticks", .size = 86'400},
     Workload{.name = "parked", .size = 1'000'000, .smallest = 1000, .reports_memory = true},
 };
 

@@ -5,7 +5,7 @@
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
-#include <errand/errand.hpp>
+#include <errand/testing.hpp>
 #include <map>
 #include <memory>
 #include <string>
@@ -310,6 +310,33 @@ long dynamic(long cycles) {
   return count;
 }
 
+// A root and two processes pass a number round, once for each seed.
+long explored(long runs) {
+  long passed = 0;
+  const auto add_one = [](Pid to) { send(to, receive<long>() + 1); };
+  const auto failure = explore(runs, [&] {
+    send(spawn(add_one, spawn(add_one, self())), 0L);
+    passed += receive<long>() == 2 ? 1 : 0;
+  });
+  return failure ? 0 : passed;
+}
+
+long virtual_ticks(long ticks) {
+  return simulate(1, [ticks] {
+    send_every(self(), 1s, Done{1});
+    return gather(ticks);
+  });
+}
+
+[[noreturn]] void measure(const char* name, long (*workload)(long), long size) {
+  started = now();
+  const long checksum = workload(size);
+  const std::chrono::duration<double, std::milli> took = now() - started;
+  std::printf("%s %.3f %ld %ld\n", name, took.count(), checksum, tools::memory_in_use());
+  std::fflush(stdout);
+  std::_Exit(0);  // Like the peers, it does not wait for what is left to be torn down.
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -339,15 +366,13 @@ int main(int argc, char** argv) try {
       {"dynamic_100", dynamic<100>},
       {"dynamic_100k", dynamic<100'000>},
   };
-  if (argc != 4 || !workloads.contains(argv[1])) return 3;
-  run({.workers = static_cast<unsigned>(std::stoul(argv[3])), .log_level = LogLevel::off}, [&] {
-    started = now();
-    const long checksum = workloads.at(argv[1])(std::stol(argv[2]));
-    const std::chrono::duration<double, std::milli> took = now() - started;
-    std::printf("%s %.3f %ld %ld\n", argv[1], took.count(), checksum, tools::memory_in_use());
-    std::fflush(stdout);
-    std::_Exit(0);  // Like the peers, it does not wait for what is left to be torn down.
-  });
+  const std::map<std::string, long (*)(long)> simulations{{"explore", explored}, {"virtual_ticks", virtual_ticks}};
+  if (argc != 4) return 3;
+  const long size = std::stol(argv[2]);
+  if (simulations.contains(argv[1])) measure(argv[1], simulations.at(argv[1]), size);
+  if (!workloads.contains(argv[1])) return 3;
+  run({.workers = static_cast<unsigned>(std::stoul(argv[3])), .log_level = LogLevel::off},
+      [&] { measure(argv[1], workloads.at(argv[1]), size); });
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

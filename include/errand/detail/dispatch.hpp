@@ -44,10 +44,9 @@ class Dispatcher {
   template <class Wait>
   Selection select_for(Wait& wait) {
     if constexpr (count_of<ClauseKind::message, Clauses...> == count) {
-      return select(signature(), this, nullptr, wait);
+      return select(signature(), this, wait);
     } else {
-      const ReceiveLimits limits = limits_of(indices);
-      return select(signature(), this, &limits, wait);
+      return select(signature(), this, limits_of(indices), wait);
     }
   }
 

@@ -44,8 +44,9 @@ struct Selection {
   std::size_t clause;
 };
 
-// Waits. `limits` is null if there is no timeout clause.
-Selection select(const Signature& signature, void* clauses, const ReceiveLimits* limits, CallSite site);
+// Waits. The first is for a receive with no timeout clause.
+Selection select(const Signature& signature, void* clauses, CallSite site);
+Selection select(const Signature& signature, void* clauses, const ReceiveLimits& limits, CallSite site);
 
 // What a server's receive remembers while it has no stack.
 struct ServerWait {
@@ -57,7 +58,8 @@ struct ServerWait {
 
 // Like select(), but it drops the types that no clause names, and hibernates instead of waiting. The caller must then
 // return to the runtime without touching the process, whose lock is still held.
-Selection select(const Signature& signature, void* clauses, const ReceiveLimits* limits, ServerWait& wait);
+Selection select(const Signature& signature, void* clauses, ServerWait& wait);
+Selection select(const Signature& signature, void* clauses, const ReceiveLimits& limits, ServerWait& wait);
 
 [[noreturn]] void throw_handler_returned();
 
