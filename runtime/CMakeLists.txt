@@ -29,7 +29,7 @@ endif()
 # Without this, a large frame could step over a stack's guard.
 target_compile_options(errand PUBLIC -fstack-clash-protection)
 include(CheckCXXCompilerFlag)
-check_cxx_compiler_flag(-fstack-clash-protection ERRAND_PROBES_LARGE_FRAMES)
+check_cxx_compiler_flag("-Werror -fstack-clash-protection" ERRAND_PROBES_LARGE_FRAMES)
 if(NOT ERRAND_PROBES_LARGE_FRAMES)
   message(WARNING "This compiler ignores -fstack-clash-protection, as Clang 16 does on AArch64, so a frame of over "
                   "64 KiB could step past a stack's guard. Use GCC, or a newer Clang.")

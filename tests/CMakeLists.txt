@@ -37,7 +37,7 @@ target_compile_definitions(tests PRIVATE EMULATOR="${emulator}"
   BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 catch_discover_tests(tests PROPERTIES TIMEOUT ${ERRAND_TEST_TIMEOUT} SKIP_REGULAR_EXPRESSION test-skipped)
 
-option(ERRAND_MODEL_CHECK "Build the model check, which needs Relacy and no sanitizer" OFF)
+option(ERRAND_MODEL_CHECK "Build the model check, which needs Relacy, GCC and no sanitizer" OFF)
 if(ERRAND_MODEL_CHECK)
   add_subdirectory(model)
 endif()

@@ -38,6 +38,7 @@ TEST_CASE("an exception of another language ends only its process, and pthread_e
   const ProgramResult foreign = run_program("faults foreign_exception");
   CHECK(foreign.status == 0);
   CHECK_THAT(foreign.output, Contains("\"stranger\" exited: error: not a std::exception"));
+  if (detail::has_tsan()) return;  // It refuses that itself.
   CHECK_THAT(run_program("faults pthread_exit").output,
              Contains("errand: a process or a blocking job called pthread_exit"));
 }

@@ -6,8 +6,10 @@ endif()
 # The runtime's own sources, built against the shim.
 get_target_property(runtime_sources errand SOURCES)
 list(FILTER runtime_sources EXCLUDE REGEX "/(simulation|inspect|memory)/[^/]*$|/(atomic|backoff|futex).cpp$")
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(model_check ${sources} ${runtime_sources})
+add_executable(model_check main.cpp plain_accesses.cpp relacy.cpp substitutes.cpp runtime.cpp structures.cpp ${runtime_sources})
+# See plain_accesses.cpp.
+set_source_files_properties(runtime.cpp structures.cpp ${runtime_sources} PROPERTIES
+  COMPILE_OPTIONS "-fsanitize=thread;--param=tsan-instrument-func-entry-exit=0")
 target_include_directories(model_check PRIVATE shim . ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/runtime)
 target_include_directories(model_check SYSTEM PRIVATE ${RELACY_INCLUDE_DIR})
 target_link_libraries(model_check PRIVATE Boost::context Threads::Threads)

@@ -1,6 +1,7 @@
 // Checks the runtime's concurrent code under the C++ memory model: model_check [part of a scenario's name]
 
 #include <iostream>
+#include <thread>
 
 #include "scenarios.hpp"
 
@@ -35,6 +36,7 @@ bool is_caught(const Plan& plan, const Weakening& weakening) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  std::thread{[] {}}.join();  // Until there has been a second thread, shared_ptr counts without atomics.
   std::vector<Plan> plans = structure_plans();
   for (const Plan& plan : runtime_plans()) plans.push_back(plan);
   std::erase_if(plans, [&](const Plan& plan) { return argc > 1 && plan.name.find(argv[1]) == std::string::npos; });

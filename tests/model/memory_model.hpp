@@ -3,7 +3,7 @@
 // Relacy, behind a few functions, since its headers redefine `new`, `errno` and the memory orders.
 //
 // Relacy runs the threads of a scenario one at a time, switches between them at atomic operations, and lets a load see
-// any store that the C++ memory model allows. It reports a data race on Data, a failed check, a deadlock or a livelock.
+// any store that the C++ memory model allows. It reports a data race, a failed check, a deadlock or a livelock.
 
 #include <atomic>
 #include <cstdint>
@@ -50,6 +50,11 @@ void store(Cell cell, Word value, const Access& access) noexcept;
 Word modify(Cell cell, const std::function<Word(Word)>& change, const Access& access) noexcept;
 Word compare_exchange(Cell cell, Word expected, Word value, const Access& access) noexcept;
 
+// A plain access by the runtime's own code.
+void touch(const void* address, bool writes) noexcept;
+// Keeps a block until the execution ends, so that each address is one object. False outside an execution.
+bool hold_back(void* block) noexcept;
+
 // As the futex calls. A wait with a limit may time out at any moment, and is then false.
 bool wait(Cell cell, Word expected, bool has_limit) noexcept;
 void wake_one(Cell cell) noexcept;
@@ -89,6 +94,8 @@ struct Search {
   // Tries every execution with at most this many preemptions; or, if it is negative, random ones.
   int preemptions = -1;
   unsigned random_executions = 0;
+  // Whether races on the runtime's own plain members count too, besides those on Data. That is several times slower.
+  bool watches_members = true;
 };
 
 // Makes one operation relaxed wherever `function` does it.

@@ -21,6 +21,7 @@
 #include <relacy/relacy.hpp>
 #undef new
 #undef delete
+#undef free
 
 namespace model {
 namespace {
@@ -37,6 +38,10 @@ struct Execution {
     Word first_value;
   };
 
+  ~Execution() {
+    for (const auto& [address, member] : members) rl::ctx().var_dtor(member);
+    for (void* block : freed) std::free(block);
+  }
   Execution() {
     for (rl::atomic<Word>& atomic : stock) atomic.store(0, rl::mo_relaxed, $);
   }
@@ -46,6 +51,8 @@ struct Execution {
   std::size_t bound = 0;
   std::unordered_map<const void*, rl::mutex> mutexes;
   std::deque<rl::var<int>> data;
+  std::unordered_map<const void*, rl::var_data*> members;
+  std::vector<void*> freed;
   std::int64_t nanoseconds = 1'000'000'000;
   std::unique_ptr<Scenario> scenario;
 };
@@ -54,6 +61,7 @@ const std::function<std::unique_ptr<Scenario>()>* make_scenario = nullptr;
 const Weakening* weakening = nullptr;
 Execution* execution = nullptr;
 int pauses = 1;
+bool watches_members = false;
 
 rl::debug_info info_of(const std::source_location& where) {
   return {where.function_name(), where.file_name(), where.line()};
@@ -70,6 +78,12 @@ rl::memory_order order_of(const Access& access) {
     default: return rl::mo_seq_cst;
   }
 }
+
+// Around the model's own work, for which the linker may have picked instrumented copies of templates.
+struct Bookkeeping {
+  Bookkeeping() noexcept { pause(); }
+  ~Bookkeeping() { resume(); }
+};
 
 // Keeps what belongs to a thread across a step that may run the others.
 class ThreadState {
@@ -90,6 +104,7 @@ class ThreadState {
 };
 
 Execution::Binding binding_of(Cell cell) {
+  const Bookkeeping bookkeeping;
   const auto [entry, is_new] = execution->bindings.try_emplace(cell.address);
   if (is_new) entry->second = {&execution->stock.at(execution->bound++), cell.read()};
   return entry->second;
@@ -175,6 +190,24 @@ Word compare_exchange(Cell cell, Word expected, Word value, const Access& access
   });
 }
 
+void touch(const void* address, bool writes) noexcept {
+  if (!is_active() || !watches_members) return;
+  const Bookkeeping bookkeeping;
+  rl::var_data*& member = execution->members[address];
+  if (member == nullptr) member = rl::ctx().var_ctor();
+  rl::thread_info_base& thread = *rl::ctx().threadx_;
+  if (!(writes ? member->store(thread) : member->load(thread))) {
+    rl::ctx().fail_test("a plain member of the runtime", rl::test_result_data_race, $);
+  }
+}
+
+bool hold_back(void* block) noexcept {
+  if (!is_active()) return false;
+  const Bookkeeping bookkeeping;
+  execution->freed.push_back(block);
+  return true;
+}
+
 bool wait(Cell cell, Word expected, bool has_limit) noexcept {
   yield();
   const ThreadState state;
@@ -222,6 +255,7 @@ Verdict verify(const std::function<std::unique_ptr<Scenario>()>& make, std::size
                const Weakening& weakened) {
   make_scenario = &make;
   weakening = &weakened;
+  watches_members = search.watches_members;
   std::ostringstream history;
   std::ostringstream progress;
   rl::test_params parameters;

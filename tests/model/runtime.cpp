@@ -61,7 +61,10 @@ class Stage final : public Scenario, private detail::ExitObserver {
   }
   // Outside the model, so that it orders nothing.
   void count_down() {
-    if (--unfinished_ == 0) system_.scheduler.stop();
+    pause();
+    const bool was_last = --unfinished_ == 0;
+    resume();
+    if (was_last) system_.scheduler.stop();
   }
 
   static inline bool finished = true;
@@ -182,12 +185,16 @@ auto on(unsigned workers, void (*script)(Stage&)) {
 }  // namespace
 
 std::vector<Plan> runtime_plans() {
-  const Search random{.random_executions = 50'000};
+  const Search random{.random_executions = 10'000};
   const std::vector<Weakening> lock{{"SpinLock::try_lock", "exchange"}, {"SpinLock::unlock", "store"}};
   return {
       {"inbox", on(2, inbox), 3, {random}, lock},
       {"park and wake, one worker", on(1, park_and_wake), 2, {random, {.preemptions = 2}}, lock},
-      {"park and wake, two workers", on(2, park_and_wake), 3, {random, {.preemptions = 1}}, lock},
+      {"park and wake, two workers",
+       on(2, park_and_wake),
+       3,
+       {random, {.preemptions = 1, .watches_members = false}},
+       lock},
       {"call for help", on(2, call_for_help), 2, {random}},
       {"timeout", on(2, timeout), 3, {random}},
       {"signals", on(2, signals), 3, {random}},
