@@ -38,8 +38,8 @@ TEST_CASE("a probe hands out its messages in order") {
 TEST_CASE("a probe's failure says where, what it expected, and what came instead") {
   on_a_thread_in_a_process_and_simulated([] {
     const Probe probe;
-    CHECK_THROWS_WITH(probe.expect<int>(1ms), Contains("probe_test.cpp:" + std::to_string(__LINE__)) &&
-                                                  Contains("expected int within 1 ms, but nothing came"));
+    const auto [expect, line] = std::pair{[&] { probe.expect<int>(1ms); }, std::to_string(__LINE__)};
+    CHECK_THROWS_WITH(expect(), Contains("probe_test.cpp:" + line + ": expected int within 1 ms, but nothing came"));
     send(probe.pid(), Go{});
     CHECK_THROWS_WITH(probe.expect<int>(for_ever), Contains("expected int, but got test::Go"));
     send(probe.pid(), Down{{}, {}, Reason::error("disk full")});
