@@ -43,7 +43,7 @@ std::ostream& operator<<(std::ostream& out, const Failure& failure);
 
 namespace detail {
 void simulate_body(std::uint64_t seed, const SimulationOptions& options, BodyPtr body);
-std::optional<Failure> explore_body(std::uint64_t runs, const SimulationOptions& options,
+std::optional<Failure> explore_body(long runs, const SimulationOptions& options,
                                     const std::function<void(bool& passed)>& body);
 }  // namespace detail
 
@@ -68,7 +68,7 @@ std::invoke_result_t<Function> simulate(std::uint64_t seed, Function&& body) {
 // throwing, or in which a `body` that returns bool does not return true.
 template <class Function>
   requires std::invocable<Function&>
-[[nodiscard]] std::optional<Failure> explore(std::uint64_t runs, const SimulationOptions& options, Function&& body) {
+[[nodiscard]] std::optional<Failure> explore(long runs, const SimulationOptions& options, Function&& body) {
   return detail::explore_body(runs, options, [&body](bool& passed) {
     if constexpr (std::is_same_v<std::invoke_result_t<Function&>, bool>) {
       passed = false;  // It may quit.
@@ -81,7 +81,7 @@ template <class Function>
 
 template <class Function>
   requires std::invocable<Function&>
-[[nodiscard]] std::optional<Failure> explore(std::uint64_t runs, Function&& body) {
+[[nodiscard]] std::optional<Failure> explore(long runs, Function&& body) {
   return errand::explore(runs, {}, body);
 }
 

@@ -68,8 +68,9 @@ void report(const DeadLetter& letter) {
 
 // A hook that forwards to a process that has ended would be called for ever, so it hears of its own drops only once.
 void dispose(DeadLetter letter) {
-  if (Simulator* simulator = Simulator::of_thread())
+  if (Simulator* simulator = Simulator::of_thread()) {
     simulator->note_dropped(letter.target, *letter.envelope->type, letter.cause);
+  }
   disposal->hook_generation = letter.hook_generation;
   if (const auto on_drop = letter.envelope->type->on_drop) on_drop(*letter.envelope, letter.cause);
   disposal->hook_generation = letter.hook_generation + 1;

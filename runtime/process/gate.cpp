@@ -32,7 +32,7 @@ void adopt(Locked& process, Ticket& ticket, Aftermath& aftermath) {
     release_cancelled(process, ticket, aftermath);
   } else if (ticket.expiry() != never) {
     // Left out of the agenda, it is still dropped when a receive meets it.
-    insist([&] { hold_until(process, ticket.expiry(), ticket.share()); }, [] {});
+    if_memory_allows([&] { hold_until(process, ticket.expiry(), ticket.share()); });
   }
 }
 

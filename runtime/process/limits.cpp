@@ -32,7 +32,7 @@ bool take_back_one(TicketHeap& heap, Instant limit, DropCause cause, Pid target,
 
 // A message that there is no memory to list is queued all the same. Senders just cannot take it back.
 void list(TicketHeap& heap, Instant time, TicketRef ticket) noexcept {
-  insist([&] { heap.push(time, std::move(ticket)); }, [] {});
+  if_memory_allows([&] { heap.push(time, std::move(ticket)); });
 }
 
 }  // namespace

@@ -28,13 +28,14 @@ class Simulator : public VirtualWorld {
 
   // Needs the receiver's lock. False, leaving the envelope, if it is to be queued at once.
   virtual bool carry(Process& receiver, EnvelopePtr& envelope) noexcept = 0;
+  // See keep_order_with().
   virtual void land_mail_from_sender(Pid receiver) noexcept = 0;
   // For a mailbox that must now hold all that it has accepted.
   virtual void land_all_mail(Pid receiver) noexcept = 0;
-
   // For a supervised child that has started or ended. Its siblings' order would otherwise not show in their messages.
   virtual void land_all_mail_from_sender() noexcept = 0;
 
+  // In place of the blocking pool.
   virtual void run_job(Body& job, Reason& failure) = 0;
   virtual std::uint64_t random() noexcept = 0;
 

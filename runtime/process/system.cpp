@@ -79,7 +79,7 @@ void System::stop() noexcept {
   begin_stop();
   awaited_process_ended();
   while (!all_ended_.wait(real_now() + stop_patience)) {
-    insist([&] { report_stragglers(log, "the runtime", living()); }, [] {});
+    if_memory_allows([&] { report_stragglers(log, "the runtime", living()); });
   }
 }
 

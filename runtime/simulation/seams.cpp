@@ -20,7 +20,7 @@ Pid Simulation::enrol(Process& newborn) noexcept {
   const Serial serial = insist([&] { return cast_.add(newborn); });
   const Timetable::Pace pace = timetable_.draw_pace();
   insist([&] { paces_.push_back(pace); });
-  if (kills_left_ != 0) insist([&] { maybe_supervised_.push_back(serial); });
+  insist([&] { saboteur_.consider(serial); });
   ++living_;
   note(Kind::spawns, running_, cast_.pid_of(serial), nullptr);
   return cast_.pid_of(serial);

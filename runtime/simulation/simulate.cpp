@@ -37,14 +37,14 @@ void detail::simulate_body(std::uint64_t seed, const SimulationOptions& options,
   }
 }
 
-std::optional<Failure> detail::explore_body(std::uint64_t runs, const SimulationOptions& options,
+std::optional<Failure> detail::explore_body(long runs, const SimulationOptions& options,
                                             const std::function<void(bool& passed)>& body) {
   check_on_ordinary_thread("explore");
-  if (runs == 0) throw std::invalid_argument{"errand::explore: the number of runs must not be zero"};
+  if (runs <= 0) throw std::invalid_argument{"errand::explore: the number of runs must be positive"};
   SimulationOptions quiet = options;
   if (!quiet.runtime.log) quiet.runtime.log_level = LogLevel::off;
   FiberPool fibers{&Worker::run_tasks};
-  for (std::uint64_t seed = 1; seed <= runs; ++seed) {
+  for (std::uint64_t seed = 1; std::cmp_less_equal(seed, runs); ++seed) {
     Simulation simulation{seed, quiet, fibers, options.trace_all ? options.trace : nullptr};
     bool passed = true;
     try {

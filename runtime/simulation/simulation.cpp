@@ -37,10 +37,10 @@ Simulation::Simulation(std::uint64_t seed, const SimulationOptions& options, Fib
     : max_steps_(options.max_steps),
       cast_(next_run_bits()),
       timetable_(seed),
+      saboteur_(cast_, timetable_, options.kills),
       journal_(cast_, live_trace),
       system_(make_system(options.runtime, {fibers, this})),
-      worker_(system_->scheduler.worker(0)),
-      kills_left_(options.kills) {
+      worker_(system_->scheduler.worker(0)) {
   last_ref = cast_.pid_of(0).bits();
   set_system_of_thread(system_.get());
 }
@@ -55,7 +55,7 @@ void Simulation::run(BodyPtr body) {
   try {
     stuck = run_until([&] { return cast_[1].record == nullptr || misuse != nullptr; });
     recording_ = false;
-    kills_left_ = 0;
+    saboteur_.give_up();
     system_->begin_stop();
     stuck_in_stop = run_until([&] { return living_ == 0; });
   } catch (const std::bad_alloc&) {
@@ -67,8 +67,7 @@ void Simulation::run(BodyPtr body) {
   if (misuse != nullptr) throw std::logic_error{std::string{"errand: the program cannot be simulated: "} + misuse};
   if (stuck) throw Deadlock{"errand: " + *stuck};
   root.await();
-  if (stuck_in_stop)
-    throw Deadlock{"errand: the root has ended, but some processes cannot be stopped; " + *stuck_in_stop};
+  if (stuck_in_stop) throw Deadlock{"errand: the root has ended, but others cannot be stopped; " + *stuck_in_stop};
 }
 
 // Those that wait uninterruptibly cannot be unwound. Their frames may point anywhere, so the system is never freed.
@@ -84,10 +83,8 @@ void Simulation::abandon_survivors() noexcept {
 template <class Done>
 std::optional<std::string> Simulation::run_until(Done done) {
   for (std::uint64_t steps = 0; !done(); ++steps) {
-    const bool can_move = insist([&] {
-      kill_if_due();
-      return find_next_move();
-    });
+    kill_if_due();
+    const bool can_move = insist([&] { return find_next_move(); });
     if (!can_move || steps == max_steps_) {
       return (can_move ? "no end after max_steps = " + std::to_string(steps) : "deadlock: nothing can run") + ":\n" +
              process_tree(*system_);
@@ -130,30 +127,11 @@ void Simulation::run_process(Serial serial) noexcept {
   }
 }
 
-// The length of a run is not known beforehand, so each order of magnitude is as likely as the next.
-std::uint64_t Simulation::draw_steps_to_kill() noexcept {
-  const std::uint64_t magnitude = timetable_.below(14);
-  return timetable_.below(std::uint64_t{4} << magnitude);
-}
-
-// Only steps with a child to kill are counted. One that has yet to start is spared, or supervise() would just throw.
-void Simulation::kill_if_due() {
-  if (kills_left_ == 0) return;
-  const auto is_out = [&](Serial serial) {
-    return cast_[serial].record == nullptr || !cast_[serial].record->supervised;
-  };
-  while (!maybe_supervised_.empty() && is_out(maybe_supervised_.back())) maybe_supervised_.pop_back();
-  if (maybe_supervised_.empty()) return;
-  if (steps_to_kill_ > 0) return void(--steps_to_kill_);
-
-  std::erase_if(maybe_supervised_, is_out);
-  const Serial victim = maybe_supervised_[timetable_.below(maybe_supervised_.size())];
-  const Process& process = *cast_[victim].record;
-  if (process.readiness != Process::Readiness::not_awaited || process.has_alert(Process::doomed)) return;
+void Simulation::kill_if_due() noexcept {
+  const Serial victim = saboteur_.next_victim();
+  if (victim == 0) return;
   note(Kind::is_killed, victim, {}, nullptr);
   kill(cast_.pid_of(victim));
-  --kills_left_;
-  steps_to_kill_ = draw_steps_to_kill();
 }
 
 }  // namespace errand::detail

@@ -14,6 +14,7 @@
 #include "simulation/job_stacks.hpp"
 #include "simulation/journal.hpp"
 #include "simulation/network.hpp"
+#include "simulation/saboteur.hpp"
 #include "simulation/timetable.hpp"
 
 namespace errand::detail {
@@ -58,8 +59,7 @@ class Simulation final : public Simulator {
   bool find_next_move();
   void list_runnable();
   void run_process(Serial serial) noexcept;
-  void kill_if_due();
-  std::uint64_t draw_steps_to_kill() noexcept;
+  void kill_if_due() noexcept;
 
   static std::string as_text(const Reason& reason) { return to_string(reason); }
   static std::string as_text(auto cause) { return (std::ostringstream{} << cause).str(); }
@@ -70,6 +70,7 @@ class Simulation final : public Simulator {
   Cast cast_;
   Timetable timetable_;
   Network network_{cast_, timetable_};
+  Saboteur saboteur_;
   Journal journal_;
   JobStacks job_stacks_;
   std::unique_ptr<System> system_;
@@ -81,9 +82,6 @@ class Simulation final : public Simulator {
   std::size_t living_ = 0;
   bool recording_ = true;
   std::uint64_t steps_without_rest_ = 0;
-  unsigned kills_left_;
-  std::uint64_t steps_to_kill_ = draw_steps_to_kill();
-  std::vector<Serial> maybe_supervised_;
 };
 
 template <class... Detail>

@@ -20,15 +20,27 @@ decltype(auto) insist(Step step, Otherwise otherwise) {
     try {
       return step();
     } catch (const std::bad_alloc&) {
-      if (!spend_memory_reserve()) return otherwise();
+      if (!spend_memory_reserve()) break;
     }
   }
+  refill_memory_reserve();  // The step wanted more than all of it, and others may need less.
+  return otherwise();
 }
 
 // For a step without which a process would wait for ever.
 template <class Step>
 decltype(auto) insist(Step step) {
   return insist(step, []() -> decltype(step()) { abort_for_lack_of_memory(); });
+}
+
+// For a step that nobody depends on, and that may want far more than the reserve holds.
+template <class Step>
+void if_memory_allows(Step step) {
+  try {
+    step();
+  } catch (const std::bad_alloc&) {
+    return;
+  }
 }
 
 }  // namespace errand::detail

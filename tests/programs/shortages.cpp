@@ -98,9 +98,19 @@ void end_everything_without_memory() {
       send_after(linked.back(), 1h, count);
     }
     for (int count = 0; count < 2000; ++count) receive<bool>();
+    const auto hear_of_one = [] { receive([](const Exit&) {}, [](const Down&) {}); };
+    spawn_link([] {});
+    hear_of_one();  // The first use of a type takes memory.
+    // One more of these wants a longer list, larger than the whole reserve, which must not be spent on it.
+    const Pid stalled = spawn(idle);
+    for (int count = 0; count < (1 << 22); ++count) send_expiring(stalled, 1h, count);
     hoard.emplace();
+    try {
+      for (;;) send_expiring(stalled, 1h, 0);
+    } catch (const std::bad_alloc&) {
+    }
     for (const Pid pid : linked) kill(pid);
-    for (int count = 0; count < 2000; ++count) receive([](const Exit&) {}, [](const Down&) {});
+    for (int count = 0; count < 2000; ++count) hear_of_one();
   });
   hoard.reset();
   say("ended", std::to_string(ended));

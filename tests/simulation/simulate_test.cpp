@@ -397,7 +397,7 @@ TEST_CASE("simulations and runtimes do not nest, and say so") {
     CHECK_THROWS_WITH(explore(1, [] {}), Contains("errand::explore"));
     CHECK_THROWS_WITH(run([] {}), Contains("cannot start a Runtime"));
   });
-  CHECK_THROWS_AS(explore(0, [] {}), std::invalid_argument);
+  CHECK_THROWS_AS(explore(-1, [] {}), std::invalid_argument);
 }
 
 }  // namespace
