@@ -9,6 +9,7 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "context/leak_roots.hpp"
 #include "support/sanitizers.hpp"
 
 namespace errand::detail {
@@ -48,14 +49,13 @@ Context::Context(std::span<std::byte> stack, Entry entry) noexcept : entry_(entr
     carrier.running().entry_(carrier);
   });
   if (has_tsan()) sanitizer_state_ = __tsan_create_fiber(0);
-  // What only a suspended context points to has not leaked.
-  if (has_lsan()) __lsan_register_root_region(stack.data(), stack.size());
+  add_leak_root(stack, sanitizer_state_);
 }
 
 Context::~Context() {
   if (entry_ == nullptr) return;
   if (has_tsan()) __tsan_destroy_fiber(sanitizer_state_);
-  if (has_lsan()) __lsan_unregister_root_region(stack_.data(), stack_.size());
+  remove_leak_root(stack_);
   if (!has_asan()) return;
   // ASan frees a context's fake stack only when it is left for good, so pretend to enter it and leave.
   void* own_state = nullptr;

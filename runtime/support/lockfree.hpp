@@ -15,23 +15,24 @@ namespace errand::detail {
 //
 // Boost guards against a recycled node with a tag of 16 bits, which can come round while a thread is preempted. Only a
 // push takes a free node and only a pop frees one, so letting in one of each at a time rules that out. Pushers and
-// poppers still never wait for each other.
+// poppers still never wait for each other. Sanitizers are kept out, since the containers read nodes speculatively
+// and hide their pointers under those tags.
 template <class T, class Container>
 class Lockfree {
  public:
-  explicit Lockfree(std::size_t capacity) : items_(capacity) {}
+  explicit Lockfree(std::size_t capacity) : items_((Unwatched{}, capacity)) {}
 
   // False if a fixed-size container is full. The other kind grows.
   bool push(T& item) {
     const std::lock_guard guard{pushing_};
     note_release(&item);
-    const Unwatched speculative_reads;
+    const Unwatched unwatched;
     return items_.push(&item);
   }
 
   T* pop() noexcept {
     const std::lock_guard guard{popping_};
-    const Unwatched speculative_reads;
+    const Unwatched unwatched;
     T* item = nullptr;
     if (!items_.pop(item)) return nullptr;
     note_acquire(item);

@@ -25,6 +25,9 @@ extern "C" {
 [[gnu::weak]] void __sanitizer_start_switch_fiber(void** fake_stack_save, const void* bottom, size_t size);
 [[gnu::weak]] void __sanitizer_finish_switch_fiber(void* fake_stack_save, const void** bottom_old, size_t* size_old);
 [[gnu::weak]] void __asan_unpoison_memory_region(const volatile void* address, size_t size);
+[[gnu::weak]] void* __asan_addr_is_in_fake_stack(void* fake_stack, void* address, void** begin, void** end);
+[[gnu::weak]] void __lsan_disable();
+[[gnu::weak]] void __lsan_enable();
 [[gnu::weak]] void __lsan_register_root_region(const void* begin, size_t size);
 [[gnu::weak]] void __lsan_unregister_root_region(const void* begin, size_t size);
 [[gnu::weak]] void __tsan_acquire(void* address);
@@ -53,16 +56,19 @@ inline void note_acquire(const volatile void* address) noexcept {
   if (has_blind_tsan()) __tsan_acquire(const_cast<void*>(address));
 }
 
-// While one lives, ThreadSanitizer passes over this thread's plain accesses. It still sees atomics.
+// While one lives, ThreadSanitizer passes over this thread's plain accesses, though not its atomics, and LeakSanitizer
+// over what it allocates.
 class Unwatched {
  public:
   Unwatched() noexcept {
     if (has_tsan()) AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
+    if (has_lsan()) __lsan_disable();
   }
   Unwatched(const Unwatched&) = delete;
   Unwatched& operator=(const Unwatched&) = delete;
   ~Unwatched() {
     if (has_tsan()) AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
+    if (has_lsan()) __lsan_enable();
   }
 };
 

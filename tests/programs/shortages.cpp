@@ -87,7 +87,7 @@ void end_everything_without_memory() {
     send(parent(), true);
     idle();
   };
-  run({.workers = 1}, [&] {
+  run({.workers = 1, .stack_size = 65536}, [&] {
     trap_exits(true);
     const Supervisor tree = supervise({}, {supervisor("inner", {}, {child("leaf", idle).named(Name{"leaf"})})});
     Scope scope;
