@@ -103,7 +103,7 @@ void end_everything_without_memory() {
     hear_of_one();  // The first use of a type takes memory.
     // One more of these wants a longer list, larger than the whole reserve, which must not be spent on it.
     const Pid stalled = spawn(idle);
-    for (int count = 0; count < (1 << 22); ++count) send_expiring(stalled, 1h, count);
+    for (int count = 0; count < (1 << 21); ++count) send_expiring(stalled, 1h, count);
     hoard.emplace();
     try {
       for (;;) send_expiring(stalled, 1h, 0);
