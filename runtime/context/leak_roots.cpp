@@ -26,7 +26,8 @@ Roots& roots();
 
 // A frame that was moved is found by the pointer to it that the real stack keeps.
 [[gnu::no_sanitize_address]] void add_moved_frames(void* const* word, void* const* top, void* fake_stack) noexcept {
-  for (; fake_stack != nullptr && word != top; ++word) {
+  if (!has_lsan() || fake_stack == nullptr) return;
+  for (; word != top; ++word) {
     void* begin = nullptr;
     void* end = nullptr;
     if (*word == nullptr || __asan_addr_is_in_fake_stack(fake_stack, *word, &begin, &end) == nullptr) continue;

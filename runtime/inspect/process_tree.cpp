@@ -1,6 +1,7 @@
 #include "inspect/process_tree.hpp"
 
 #include <algorithm>
+#include <boost/range/adaptor/reversed.hpp>
 #include <errand/inspect.hpp>
 #include <map>
 #include <ostream>
@@ -30,8 +31,7 @@ std::string detail::process_tree(System& system) {
   const auto add_children_of = [&](Pid parent, std::size_t depth) {
     const auto entry = children.extract(parent);
     if (!entry) return;
-    for (auto child = entry.mapped().rbegin(); child != entry.mapped().rend(); ++child)
-      pending.emplace_back(*child, depth);
+    for (const Pid child : boost::adaptors::reverse(entry.mapped())) pending.emplace_back(child, depth);
   };
   // A parent that ended between the two looks is in no list, and its children come last.
   while (!children.empty()) {

@@ -38,7 +38,7 @@ class Hoard {
     mappings_.reserve(1 << 16);
     for (std::size_t size = 1 << 30; size >= 4096 && mappings_.size() < mappings_.capacity();) {
       void* const memory = mmap(nullptr, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-      memory != MAP_FAILED ? mappings_.push_back({memory, size}) : void(size /= 2);
+      memory != MAP_FAILED ? void(mappings_.emplace_back(memory, size)) : void(size /= 2);
     }
     for (std::size_t size = 1 << 20; size >= sizeof(void*); size = size > 1024 ? size / 2 : size - 8) {
       while (void* block = std::malloc(size)) blocks_ = new (block) void* {blocks_};

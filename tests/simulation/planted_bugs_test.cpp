@@ -170,7 +170,8 @@ bool pid_kept_across_a_restart(bool fixed) {
       return false;
     }
   };
-  return answers() || answers();
+  if (answers()) return true;
+  return answers();  // By now it has been restarted.
 }
 
 bool stop_overtakes_jobs(bool fixed) {
