@@ -65,6 +65,7 @@ TEST_CASE("a stress run that hangs dumps its processes, and prints the command t
 }
 
 TEST_CASE("the benchmark's workloads give the right checksums") {
+  if (emulated) return skip("it starts programs of its own, outside the emulator");
   const ProgramResult result = run_program("bench --runs 1 --scale=-3");
   CAPTURE(result.output);
   CHECK(result.status == 0);

@@ -1,7 +1,6 @@
 #include "process/last_words.hpp"
 
 #include <cxxabi.h>
-#include <sys/auxv.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -13,6 +12,7 @@
 #include <mutex>
 #include <string_view>
 #include <typeinfo>
+#include <utility>
 
 #include "process/current.hpp"
 #include "process/signals.hpp"
@@ -72,7 +72,7 @@ bool has_overflowed(const Fiber& fiber, const siginfo_t& info, const ucontext_t&
   const std::uintptr_t stack_pointer = context.uc_mcontext.sp;
 #endif
   const std::uintptr_t room = stack_pointer - reinterpret_cast<std::uintptr_t>(fiber.stack().data());
-  return info.si_code == SI_KERNEL && room < getauxval(AT_MINSIGSTKSZ);
+  return info.si_code == SI_KERNEL && std::cmp_less(room, sysconf(_SC_MINSIGSTKSZ));
 }
 
 // Does what the kernel would have done with the earlier action.

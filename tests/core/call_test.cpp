@@ -266,7 +266,7 @@ TEST_CASE("a million answered calls with a one-hour timeout leave no memory or t
                 }
               }) == Kind::normal);
     });
-    if (!sanitized) CHECK(growth < 1'000'000);
+    if (!instrumented) CHECK(growth < 1'000'000);
     const detail::Scheduler& scheduler = detail::Worker::current()->scheduler();
     for (unsigned index = 0; index < scheduler.worker_count(); ++index) {
       CHECK(scheduler.worker(index).next_alarm() == detail::never);

@@ -10,6 +10,7 @@ constexpr int aborted = 128 + SIGABRT;
 
 TEST_CASE("a stack overflow aborts, naming the process and its stack_size, with either kind of guard") {
   for (const std::string kernel : {"", "old_kernel ", "lying_kernel "}) {
+    if (emulated && !kernel.empty()) break;  // qemu has no seccomp.
     CAPTURE(kernel);
     const ProgramResult result = run_program("faults " + kernel + "overflow");
     CHECK(result.status == aborted);
@@ -44,7 +45,7 @@ TEST_CASE("an exception of another language ends only its process, and pthread_e
 }
 
 TEST_CASE("a process that gets no stack ends with an error that names the limit, and the runtime keeps working") {
-  if (sanitized) return skip("sanitizers need address space and mappings of their own");
+  if (instrumented) return skip("sanitizers and emulators need address space and mappings of their own");
   CHECK_THAT(run_program("faults small_address_space exhaust_stacks").output,
              Contains("error: cannot map another stack") && Contains("ulimit -v") && Contains("afterwards: normal"));
 }
@@ -52,7 +53,8 @@ TEST_CASE("a process that gets no stack ends with an error that names the limit,
 TEST_CASE("without guard markers, the limit on stacks is named as vm.max_map_count") {
   long max_mappings = 0;
   std::ifstream{"/proc/sys/vm/max_map_count"} >> max_mappings;
-  if (sanitized || max_mappings > 1'100'000) return skip("needs no sanitizer, and a vm.max_map_count within reach");
+  if (instrumented || max_mappings > 1'100'000)
+    return skip("needs no sanitizer or emulator, and a vm.max_map_count within reach");
   CHECK_THAT(run_program("faults old_kernel exhaust_stacks").output,
              Contains("error: cannot") && Contains("vm.max_map_count") && Contains("afterwards: normal"));
 }

@@ -59,7 +59,7 @@ TEST_CASE("a million short-lived watchers leave nothing behind") {
       for (long count = 0; count < scaled(500'000); ++count) outcome_of([&] { monitor(target); });
     });
     CHECK(alive(target));
-    if (!sanitized) CHECK(growth < 1'000'000);
+    if (!instrumented) CHECK(growth < 1'000'000);
   });
 }
 
@@ -69,7 +69,7 @@ TEST_CASE("the Downs of removed monitors do not pile up in a process that never 
     const long growth = growth_during([] {
       for (long count = 0; count < scaled(500'000); ++count) demonitor(monitor(Pid{}));
     });
-    if (!sanitized) CHECK(growth < 1'000'000);
+    if (!instrumented) CHECK(growth < 1'000'000);
     CHECK(receive<Go>(0s));
     CHECK(mailbox_is_empty());
   });

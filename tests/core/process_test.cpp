@@ -209,7 +209,7 @@ TEST_CASE("a pinned process has a thread to itself, which ends with it") {
 }
 
 TEST_CASE("a million parked processes take at most 5.2 KiB each") {
-  if (sanitized || run_program("faults has_guard_markers").status != 0)
+  if (instrumented || run_program("faults has_guard_markers").status != 0)
     return skip("needs Linux 6.13 and no sanitizer");
   constexpr long crowd = 1'000'000;
   const long before = tools::memory_in_use();

@@ -339,7 +339,7 @@ void check_scripts(long seeds, const std::function<Bounds(Dice&)>& draw_bounds) 
     REQUIRE(difference.empty());
     deepest = std::max(deepest, script.deepest);
   }
-  if (!sanitized) CHECK(deepest >= 300);
+  if (!instrumented) CHECK(deepest >= 300);
 }
 
 std::size_t draw_room(Dice& dice) { return dice.one_of<std::size_t>({1, 2, 5, 20, 100, 300}); }

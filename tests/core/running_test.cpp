@@ -165,7 +165,7 @@ TEST_CASE("ten thousand runtimes in turn, each stopped with work in flight, leav
   const long growth = growth_during(churn);
   CHECK(bodies == 0);
   CHECK(eventually([&] { return tools::status_field("Threads") <= threads; }));
-  if (!sanitized) CHECK(growth < 4'000'000);
+  if (!instrumented) CHECK(growth < 4'000'000);
 }
 
 TEST_CASE("the default worker count follows the affinity mask") {

@@ -142,7 +142,7 @@ TEST_CASE("a spawn tree runs depth first, so few of its stacks are live at once"
     --live;
     send(parent(), Ready{});
   };
-  if (sanitized) return skip("the bound depends on speed, since fairness promotes an old spawn every millisecond");
+  if (instrumented) return skip("the bound depends on speed, since fairness promotes an old spawn every millisecond");
   run_on_each([] {
     peak = 0;
     spawn(branch, 6);

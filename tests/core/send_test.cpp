@@ -185,7 +185,7 @@ TEST_CASE("on_dead_letter may not wait, and forwarding to a process that has end
 }
 
 TEST_CASE("the memory of a burst of messages goes back to the system") {
-  if (sanitized) return skip("sanitizers keep freed memory");
+  if (instrumented) return skip("sanitizers and emulators keep freed memory");
   run_on_each([] {
     const long before = tools::memory_in_use();
     for (long count = 0; count < 5'000'000; ++count) send(self(), count);

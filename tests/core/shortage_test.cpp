@@ -13,7 +13,7 @@ std::string output_of(const std::string& shortage) {
 constexpr const char* needs_a_limit = "needs ulimit -v, which sanitizers and emulators do not bear";
 
 TEST_CASE("a process that uses up the memory ends with bad_alloc, and the rest go on") {
-  if (sanitized || emulated) return skip(needs_a_limit);
+  if (instrumented) return skip(needs_a_limit);
   for (const char* way : {"send", "send_after", "send_expiring", "send_bounded", "monitor"}) {
     CHECK_THAT(output_of(way), Contains("the sender: std::bad_alloc\n") && Contains("the receiver: killed\n") &&
                                    Contains("afterwards: normal"));
@@ -22,17 +22,17 @@ TEST_CASE("a process that uses up the memory ends with bad_alloc, and the rest g
 }
 
 TEST_CASE("with no memory left, links, monitors, scopes, supervisors and the runtime still end their processes") {
-  if (sanitized || emulated) return skip(needs_a_limit);
+  if (instrumented) return skip(needs_a_limit);
   CHECK_THAT(output_of("ending"), Contains("ended: 2000"));
 }
 
 TEST_CASE("memory that vanishes at any moment causes no abort and no hang") {
-  if (sanitized || emulated) return skip(needs_a_limit);
+  if (instrumented) return skip(needs_a_limit);
   CHECK_THAT(output_of("come_and_go"), Contains("afterwards: normal"));
 }
 
 TEST_CASE("whatever gets no thread says so, and names the limits") {
-  if (sanitized || emulated) return skip(needs_a_limit);
+  if (instrumented) return skip(needs_a_limit);
   const std::string limits = ": check ulimit -u, ulimit -v";
   CHECK_THAT(output_of("threads"), Contains("a runtime: cannot start the thread errand-worker" + limits) &&
                                        Contains("a pinned process cannot start the thread") &&

@@ -234,7 +234,7 @@ TEST_CASE("explore finds each planted bug within 1,000 seeds, its seed replays i
   CHECK(replay.str() == failure->trace);
 
   const std::optional<Failure> false_alarm =
-      explore(sanitized ? 100 : 1000, options, [&] { return bug.program(true); });
+      explore(instrumented ? 100 : 1000, options, [&] { return bug.program(true); });
   INFO((false_alarm ? *false_alarm : Failure{}));
   CHECK(!false_alarm);
 }

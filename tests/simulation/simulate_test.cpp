@@ -21,7 +21,7 @@ namespace {
 const SimulationOptions quiet{.trace = nullptr, .runtime = {.log_level = LogLevel::off}};
 
 void passes_every_seed(const std::function<bool()>& body, const SimulationOptions& options = {}) {
-  const std::optional<Failure> failure = explore(sanitized ? 50 : 500, options, body);
+  const std::optional<Failure> failure = explore(instrumented ? 50 : 500, options, body);
   INFO((failure ? *failure : Failure{}));
   CHECK(!failure);
 }
@@ -119,7 +119,7 @@ TEST_CASE("time moves on for a process that is always busy") {
     CHECK(now() >= end);
     CHECK(now() < end + 1ms);
   });
-  if (sanitized || emulated) return;
+  if (instrumented) return;
   simulate(1, [] {
     const Stopwatch watch;
     spawn([] {

@@ -76,7 +76,7 @@ TEST_CASE("names that nobody holds any more take no memory") {
       }
     });
     CHECK_FALSE(whereis(Name{"session 1"}));
-    if (!sanitized) CHECK(growth < 2'000'000);
+    if (!instrumented) CHECK(growth < 2'000'000);
   });
 }
 

@@ -156,7 +156,7 @@ TEST_CASE("a server that is killed between messages destroys its state, which ma
 }
 
 TEST_CASE("ten million servers are alive at once, at no more than 600 bytes each") {
-  if (sanitized) return skip("sanitizers add their own memory");
+  if (instrumented) return skip("sanitizers and emulators add their own memory");
   constexpr long crowd = 10'000'000;
   if (sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) < 800 * crowd) return skip("needs 8 GB of memory");
   const long before = tools::memory_in_use();

@@ -26,10 +26,11 @@ using Kind = Reason::Kind;
 
 inline const bool sanitized = detail::has_asan() || detail::has_tsan();
 inline constexpr bool emulated = sizeof EMULATOR > 1;
+inline const bool instrumented = sanitized || emulated;
 inline constexpr auto for_ever = std::chrono::hours::max();
 
 // Sanitizers and emulators make each operation, and above all each stack, many times dearer.
-inline long scaled(long count) { return sanitized || emulated ? count / 100 : count; }
+inline long scaled(long count) { return instrumented ? count / 100 : count; }
 
 // Makes CTest report the test as skipped. The caller then returns.
 void skip(const char* why);

@@ -130,7 +130,7 @@ TEST_CASE("eight producers and a stalled consumer: memory is flat, senders are t
           }
           producers.join();
         });
-        if (!sanitized) CHECK(growth < 4'000'000);
+        if (!instrumented) CHECK(growth < 4'000'000);
         CHECK(dropped == 16 * each - 1000);
         CHECK(refused == (policy == Overflow::drop_newest ? dropped.load() : 0));
         CHECK(collect(consumer).size() == 1000);

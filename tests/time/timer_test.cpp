@@ -290,7 +290,7 @@ TEST_CASE("cancel costs the same with a million messages queued, from the owner,
 }
 
 TEST_CASE("ten million cancelled one-hour timers leave memory flat") {
-  if (sanitized) return skip("sanitizers keep freed memory");
+  if (instrumented) return skip("sanitizers and emulators keep freed memory");
   run_on_each([] {
     const long before = tools::memory_in_use();
     Timer previous;
@@ -300,7 +300,7 @@ TEST_CASE("ten million cancelled one-hour timers leave memory flat") {
 }
 
 TEST_CASE("ten million pending timers take at most 100 bytes each beyond the payload, and give it back") {
-  if (sanitized) return skip("sanitizers add their own memory");
+  if (instrumented) return skip("sanitizers and emulators add their own memory");
   run([] {
     std::vector<Timer> timers(10'000'000);
     const long before = tools::memory_in_use();
@@ -312,7 +312,7 @@ TEST_CASE("ten million pending timers take at most 100 bytes each beyond the pay
 }
 
 TEST_CASE("messages that were taken back do not pile up in a mailbox that never receives their type") {
-  if (sanitized) return skip("sanitizers keep freed memory");
+  if (instrumented) return skip("sanitizers and emulators keep freed memory");
   run_on_each([] {
     const long growth = growth_during([] {
       for (long count = 0; count < 300'000; ++count) {
