@@ -15,7 +15,7 @@
 namespace errand {
 
 struct SimulationOptions {
-  // Kills up to this many supervised children in each run, at moments that the seed chooses.
+  // Kills up to this many supervised children in each run, at moments that the seed chooses. At most 10,000.
   unsigned kills = 0;
   // A step runs one process up to its next wait, or brings one message to a mailbox.
   std::uint64_t max_steps = 10'000'000;
@@ -36,7 +36,7 @@ class Deadlock : public std::runtime_error {
 struct Failure {
   std::uint64_t seed;
   std::string what;
-  std::string trace;  // What simulate() prints for this seed.
+  std::string trace;  // The last 1,000 events.
 };
 
 std::ostream& operator<<(std::ostream& out, const Failure& failure);
@@ -44,7 +44,7 @@ std::ostream& operator<<(std::ostream& out, const Failure& failure);
 namespace detail {
 void simulate_body(std::uint64_t seed, const SimulationOptions& options, BodyPtr body);
 std::optional<Failure> explore_body(long runs, const SimulationOptions& options,
-                                    const std::function<void(bool& passed)>& body);
+                                    const std::function<void(const char*& fault)>& body);
 }  // namespace detail
 
 // Like run(), but on the calling thread and in virtual time, which moves on when every process waits. The seed picks
@@ -65,16 +65,18 @@ std::invoke_result_t<Function> simulate(std::uint64_t seed, Function&& body) {
 }
 
 // Simulates `body` with the seeds 1 to `runs`, and returns the first failure: a run that simulate() would end by
-// throwing, or in which a `body` that returns bool does not return true.
+// throwing, or in which `body` returns the bool `false`.
 template <class Function>
   requires std::invocable<Function&>
 [[nodiscard]] std::optional<Failure> explore(long runs, const SimulationOptions& options, Function&& body) {
-  return detail::explore_body(runs, options, [&body](bool& passed) {
-    if constexpr (std::is_same_v<std::invoke_result_t<Function&>, bool>) {
-      passed = false;  // It may quit.
-      passed = std::invoke(body);
+  return detail::explore_body(runs, options, [&body](const char*& fault) {
+    using Result = std::invoke_result_t<Function&>;
+    if constexpr (!std::is_void_v<Result>) fault = "the body quit without a result";
+    if constexpr (std::is_same_v<Result, bool>) {
+      fault = std::invoke(body) ? nullptr : "the body returned false";
     } else {
       static_cast<void>(std::invoke(body));
+      fault = nullptr;
     }
   });
 }

@@ -78,9 +78,11 @@ std::string describe(const Process& process) {
 std::string whereabouts(Pid pid) {
   const Locked process{pid};
   if (!process) return {};
-  return describe(*process) + ", which " +
-         (process->parked ? wait_of(*process) + mail_of(*process)
-                          : "is computing, blocking its thread or waiting for its turn");
+  const std::string who = describe(*process) + ", which ";
+  if (process->parked) return who + wait_of(*process) + mail_of(*process);
+  const std::string last =
+      process->waiting_at.place.line() != 0 ? "; it last waited at " + describe(process->waiting_at) : "";
+  return who + "is computing, blocking its thread or waiting for its turn" + last;
 }
 
 void report_stragglers(Log& log, const std::string& stopper, std::span<const Pid> pids) {

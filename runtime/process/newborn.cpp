@@ -46,6 +46,7 @@ Newborn::Newborn(System& system, const SpawnOptions& options, BodyPtr body, std:
   process.parent = parent != nullptr ? parent->id : Pid{};
   process.pinned = pinned;
   process.supervised = false;
+  process.is_starting_tree = false;
   process.warns_if_clogged = gate != nullptr;
   process.failure_is_reported = false;
   process.readiness = Process::Readiness::not_awaited;
@@ -60,6 +61,7 @@ Newborn::Newborn(System& system, const SpawnOptions& options, BodyPtr body, std:
   if (system.simulator != nullptr) process.id = system.simulator->enrol(process);
   process.phase = gate ? Process::Phase::gated : Process::Phase::open;
   process.gate = std::move(gate);
+  process.waiting_at = CallSite::unknown();
   process.stillborn = system.stopping();
   if (process.stillborn) system.await_at_shutdown(process);
 }

@@ -181,6 +181,7 @@ class alignas(cache_line) Process final : public Task {
   BodyPtr body;
   ExitObserver* observer = nullptr;
   Pid parent;
+  bool is_starting_tree = false;  // A top supervisor, until supervise() may return.
   std::unique_ptr<const std::string> label;
 
   Process* next_free = nullptr;  // See ProcessTable.

@@ -16,13 +16,14 @@ struct Wording {
   const char* verb;
   const char* preposition = "";
 };
-constexpr std::array<Wording, 10> wordings{{
+constexpr std::array<Wording, 11> wordings{{
     {" spawns", " "},
     {" sends", " to "},
     {" receives", " from "},
     {" times out"},
     {" answers", " of "},
     {" fails", " of "},
+    {" gives up on"},
     {" drops", " for "},
     {" signals", " "},
     {" is chosen to be killed"},

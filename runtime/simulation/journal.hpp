@@ -22,6 +22,7 @@ class Journal {
       times_out,
       replies,
       fails_call,
+      gives_up,
       drops,
       signals,
       is_killed,

@@ -74,6 +74,7 @@ void Simulation::note_received(const MessageType& type, Pid sender) noexcept {
 void Simulation::note_timeout() noexcept { note(Kind::times_out, running_, {}, nullptr); }
 
 void Simulation::note_outcome(Pid caller, const MessageType& call, std::optional<CallError::Kind> failure) noexcept {
+  if (failure && cast_.serial_of(caller) == running_) return note(Kind::gives_up, running_, {}, &call, *failure);
   failure ? note(Kind::fails_call, running_, caller, &call, *failure) : note(Kind::replies, running_, caller, &call);
 }
 

@@ -38,7 +38,7 @@ void detail::simulate_body(std::uint64_t seed, const SimulationOptions& options,
 }
 
 std::optional<Failure> detail::explore_body(long runs, const SimulationOptions& options,
-                                            const std::function<void(bool& passed)>& body) {
+                                            const std::function<void(const char*& fault)>& body) {
   check_on_ordinary_thread("explore");
   if (runs <= 0) throw std::invalid_argument{"errand::explore: the number of runs must be positive"};
   SimulationOptions quiet = options;
@@ -46,13 +46,13 @@ std::optional<Failure> detail::explore_body(long runs, const SimulationOptions& 
   FiberPool fibers{&Worker::run_tasks};
   for (std::uint64_t seed = 1; std::cmp_less_equal(seed, runs); ++seed) {
     Simulation simulation{seed, quiet, fibers, options.trace_all ? options.trace : nullptr};
-    bool passed = true;
+    const char* fault = nullptr;
     try {
-      simulation.run(make_body([&] { body(passed); }));
+      simulation.run(make_body([&] { body(fault); }));
     } catch (...) {
       return Failure{seed, current_what(), simulation.trace()};
     }
-    if (!passed) return Failure{seed, "the body did not return true", simulation.trace()};
+    if (fault != nullptr) return Failure{seed, fault, simulation.trace()};
   }
   return std::nullopt;
 }

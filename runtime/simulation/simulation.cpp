@@ -10,12 +10,18 @@
 namespace errand::detail {
 namespace {
 
-// Steps take no time, unless there are so many in a row that some process may be busy until a timeout. They then take a
-// microsecond each, and later ever longer, so that a long sleep ends within max_steps.
+// Steps take no time, unless there are so many in a row that some process may be busy until a timeout. They then take
+// about as long as on a real thread, and much later ever longer, so that a long sleep ends within max_steps.
 std::chrono::nanoseconds length_of_step(std::uint64_t steps_without_rest) noexcept {
-  if (steps_without_rest <= 10'000) return {};
-  return std::chrono::microseconds{std::int64_t{1} << std::min<std::uint64_t>(steps_without_rest / 500'000, 20)};
+  constexpr std::uint64_t timeless = 10'000;
+  constexpr std::uint64_t even = 5'000'000;
+  if (steps_without_rest <= timeless) return {};
+  const std::uint64_t doublings = (std::max(steps_without_rest, even) - even) / 200'000;
+  return std::chrono::nanoseconds{std::int64_t{100} << std::min<std::uint64_t>(doublings, 20)};
 }
+
+// A pause is as likely to be struck by a kill as this many steps.
+constexpr std::uint64_t steps_per_pause = 16;
 
 // From here on a TimeLimit reads a time point as "never".
 constexpr Instant end_of_time{std::chrono::years{100}};
@@ -83,7 +89,7 @@ void Simulation::abandon_survivors() noexcept {
 template <class Done>
 std::optional<std::string> Simulation::run_until(Done done) {
   for (std::uint64_t steps = 0; !done(); ++steps) {
-    kill_if_due();
+    if (const Serial victim = saboteur_.next_victim(1)) kill_child(victim);
     const bool can_move = insist([&] { return find_next_move(); });
     if (!can_move || steps == max_steps_) {
       return (can_move ? "no end after max_steps = " + std::to_string(steps) : "deadlock: nothing can run") + ":\n" +
@@ -103,8 +109,13 @@ bool Simulation::find_next_move() {
   for (list_runnable(); timetable_.empty(); list_runnable()) {
     if (worker_.next_alarm() >= end_of_time) return false;
     steps_without_rest_ = 0;
-    now = std::max(now, worker_.next_alarm());
-    worker_.fire_timeouts(now);
+    const Instant::duration pause = std::max(now, worker_.next_alarm()) - now;
+    if (const Serial victim = pause.count() != 0 ? saboteur_.next_victim(steps_per_pause) : 0) {
+      now += Instant::duration{timetable_.below(static_cast<std::uint64_t>(pause.count()))};
+      kill_child(victim);
+    } else {
+      worker_.fire_timeouts(now += pause);
+    }
   }
   return true;
 }
@@ -127,9 +138,7 @@ void Simulation::run_process(Serial serial) noexcept {
   }
 }
 
-void Simulation::kill_if_due() noexcept {
-  const Serial victim = saboteur_.next_victim();
-  if (victim == 0) return;
+void Simulation::kill_child(Serial victim) noexcept {
   note(Kind::is_killed, victim, {}, nullptr);
   kill(cast_.pid_of(victim));
 }

@@ -59,7 +59,7 @@ class Simulation final : public Simulator {
   bool find_next_move();
   void list_runnable();
   void run_process(Serial serial) noexcept;
-  void kill_if_due() noexcept;
+  void kill_child(Serial victim) noexcept;
 
   static std::string as_text(const Reason& reason) { return to_string(reason); }
   static std::string as_text(auto cause) { return (std::ostringstream{} << cause).str(); }

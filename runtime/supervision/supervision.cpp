@@ -31,7 +31,10 @@ void run_top_supervisor(const SupervisorOptions& options, const std::vector<Shar
   const auto starter = receive_as<Call<StartTree>>([](Call<StartTree> start) { return start; }, stop_unstarted);
   Supervision supervision{options, plans, nullptr};
   try {
+    Process& process = *current_process();
+    process.is_starting_tree = true;
     if (supervision.start_all()) starter.reply();
+    process.is_starting_tree = false;
   } catch (const StartError&) {
     unlink(parent());  // The caller gets the exception instead.
     return starter.fail(Reason::error(std::current_exception()));

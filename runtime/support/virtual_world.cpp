@@ -20,7 +20,7 @@ VirtualWorld::~VirtualWorld() {
 bool VirtualWorld::has_reached(std::chrono::steady_clock::time_point instant) noexcept {
   if (const auto age = instant.time_since_epoch();
       age > std::chrono::seconds{1} && age < start.time_since_epoch() / 2) {
-    misuse = "it waited for a time from steady_clock::now(); take that from errand::now()";
+    misuse = "it waited for a time of the real clock; take that from errand::now(), inside the body";
   }
   return now >= instant;
 }

@@ -194,7 +194,7 @@ bool stop_overtakes_jobs(bool fixed) {
 struct Planted {
   const char* name;
   bool (*program)(bool fixed);
-  const char* symptom = "did not return true";
+  const char* symptom = "returned false";
   unsigned kills = 0;
 };
 
@@ -204,13 +204,13 @@ TEST_CASE("explore finds each planted bug within 1,000 seeds, its seed replays i
       {"stale timeout", stale_timeout},
       {"call cycle", call_cycle, "deadlock"},
       {"start order", start_order},
-      {"crash between two sends", crash_between_two_sends, "did not return true", 1},
+      {"crash between two sends", crash_between_two_sends, "returned false", 1},
       {"effect overtakes cause", effect_overtakes_cause},
       {"late subscriber", late_subscriber, "deadlock"},
       {"check, then register", check_then_register, "is taken"},
       {"replies taken in order of asking", replies_taken_in_order_of_asking},
       {"locks in opposite orders", locks_in_opposite_orders, "deadlock"},
-      {"pid kept across a restart", pid_kept_across_a_restart, "did not return true", 1},
+      {"pid kept across a restart", pid_kept_across_a_restart, "returned false", 1},
       {"stop overtakes jobs", stop_overtakes_jobs},
   }));
   CAPTURE(bug.name);

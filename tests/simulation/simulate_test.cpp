@@ -289,6 +289,10 @@ TEST_CASE("a run that never ends is a Deadlock at max_steps, or at the end of ti
     };
   };
   CHECK_THAT(deadlock_of(tick_for_ever(1s), limited), Contains("max_steps = 1000") && Contains("for test::Ready"));
+  const auto keep_sleeping = [] {
+    for (;;) sleep_for(1s);
+  };
+  CHECK_THAT(deadlock_of(keep_sleeping, limited), Contains("last waited at ") && Contains("simulate_test.cpp"));
   CHECK_THAT(deadlock_of(tick_for_ever(std::chrono::years{1})), Contains("nothing can run"));
 }
 
@@ -365,6 +369,35 @@ TEST_CASE("kills hit only supervised children that have started, and no more tha
   CHECK(restarts_seen == std::set<std::size_t>{0, 1, 2});
 }
 
+TEST_CASE("kills strike while every process sleeps, but not while a tree starts") {
+  CHECK(explore(100, {.kills = 1}, [] {
+    const Stopwatch watch;
+    bool struck_in_between = false;
+    const auto note_time = [&] { struck_in_between |= watch.elapsed() > 1s && watch.elapsed() < 9s, idle(); };
+    const Supervisor tree = supervise({}, {child("a", note_time)});
+    sleep_for(10s);
+    return !struck_in_between;
+  }));
+  passes_every_seed(
+      [] {
+        const Name store{"store"};
+        const auto serve = server(0, [](Call<Sum> request) { request.reply(1); });
+        const auto user = server([store] { return call(store, Sum{}); }, [](Go) {});
+        return alive(
+            supervise({}, {child("store", serve).named(store), supervisor("users", {}, {child("user", user)})}).pid());
+      },
+      {.kills = 1});
+}
+
+TEST_CASE("a million messages ahead of a call do not make it time out") {
+  CHECK(simulate(1, [] {
+          const Pid busy = spawn(server(
+              0, [](Go) {}, [](Call<Sum> request) { request.reply(1); }));
+          for (long count = scaled(1'000'000); count > 0; --count) send(busy, Go{});
+          return call(busy, Sum{});
+        }) == 1);
+}
+
 TEST_CASE("explore stops at the first seed that fails, and passes on the runtime's options") {
   int runs = 0;
   const std::optional<Failure> failure = explore(10, [&] {
@@ -376,6 +409,8 @@ TEST_CASE("explore stops at the first seed that fails, and passes on the runtime
   CHECK(runs == 4);
   CHECK_THAT(failure->what, Contains("int"));
   CHECK(explore(1, [] { return quit(), true; }));
+  CHECK(explore(1, [] { return quit(), 1; }));
+  CHECK_THROWS_AS(explore(1, {.kills = 10'001}, [] {}), std::invalid_argument);
   CHECK_THAT(explore(1, {.runtime = {.max_processes = 1}}, [] { spawn(idle); })->what, Contains("max_processes = 1"));
 }
 
