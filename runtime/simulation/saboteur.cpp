@@ -21,7 +21,8 @@ Serial Saboteur::next_victim(std::uint64_t steps) noexcept {
   while (!candidates_.empty() && is_out(candidates_.back())) candidates_.pop_back();
   if (candidates_.empty()) return 0;
   if (is_spared(candidates_.back()) && steps_ == 0) return 0;  // The first tree is still starting.
-  if ((steps_ += steps) <= due_at_.back()) return 0;
+  steps_ += steps;
+  if (steps_ <= due_at_.back()) return 0;
 
   std::erase_if(candidates_, [this](Serial serial) { return is_out(serial); });
   const Serial victim = candidates_[timetable_.below(candidates_.size())];
