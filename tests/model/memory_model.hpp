@@ -113,6 +113,6 @@ struct Verdict {
 
 // There may be two threads or three.
 Verdict verify(const std::function<std::unique_ptr<Scenario>()>& make, std::size_t threads, Search search,
-               const Weakening& weakening = {});
+               const Weakening& weakened = {});
 
 }  // namespace model

@@ -11,12 +11,12 @@
 
 // Relacy replaces these with ones that take any block which outlives an execution for a leak. Out of line, the
 // replacements in substitutes.cpp win.
-// NOLINTBEGIN(readability-redundant-declaration)
+// NOLINTBEGIN(readability-redundant-declaration, readability-inconsistent-declaration-parameter-name)
 [[gnu::noinline]] void* operator new(std::size_t size);
 [[gnu::noinline]] void* operator new[](std::size_t size);
 [[gnu::noinline]] void operator delete(void* block) noexcept;
 [[gnu::noinline]] void operator delete[](void* block) noexcept;
-// NOLINTEND(readability-redundant-declaration)
+// NOLINTEND(readability-redundant-declaration, readability-inconsistent-declaration-parameter-name)
 
 #include <relacy/relacy.hpp>
 #undef new
@@ -29,6 +29,12 @@ namespace {
 using errand::detail::Worker;
 
 constexpr std::size_t most_atomics = 128;
+
+rl::debug_info info_of(const std::source_location& where) {
+  return {where.function_name(), where.file_name(), where.line()};
+}
+
+rl::debug_info here(std::source_location where = std::source_location::current()) { return info_of(where); }
 
 // One execution. Relacy's atomics have to be made before the threads start, so a cell is given one from a stock when it
 // is first used. That holds how the cell differs from its value at that time.
@@ -43,7 +49,7 @@ struct Execution {
     for (void* block : freed) std::free(block);
   }
   Execution() {
-    for (rl::atomic<Word>& atomic : stock) atomic.store(0, rl::mo_relaxed, $);
+    for (rl::atomic<Word>& atomic : stock) atomic.store(0, rl::mo_relaxed, here());
   }
 
   std::array<rl::atomic<Word>, most_atomics> stock;
@@ -62,10 +68,6 @@ const Weakening* weakening = nullptr;
 Execution* execution = nullptr;
 int pauses = 1;
 bool watches_members = false;
-
-rl::debug_info info_of(const std::source_location& where) {
-  return {where.function_name(), where.file_name(), where.line()};
-}
 
 rl::memory_order order_of(const Access& access) {
   const bool weakened = access.operation == weakening->operation &&
@@ -197,7 +199,7 @@ void touch(const void* address, bool writes) noexcept {
   if (member == nullptr) member = rl::ctx().var_ctor();
   rl::thread_info_base& thread = *rl::ctx().threadx_;
   if (!(writes ? member->store(thread) : member->load(thread))) {
-    rl::ctx().fail_test("a plain member of the runtime", rl::test_result_data_race, $);
+    rl::ctx().fail_test("a plain member of the runtime", rl::test_result_data_race, here());
   }
 }
 
@@ -212,7 +214,7 @@ bool wait(Cell cell, Word expected, bool has_limit) noexcept {
   yield();
   const ThreadState state;
   return cell.read() != expected ||
-         binding_of(cell).atomic->wait(rl::ctx(), has_limit, false, $) != rl::unpark_reason_timeout;
+         binding_of(cell).atomic->wait(rl::ctx(), has_limit, false, here()) != rl::unpark_reason_timeout;
 }
 
 void wake_one(Cell cell) noexcept {
@@ -220,23 +222,23 @@ void wake_one(Cell cell) noexcept {
   const ThreadState state;
   rl::ctx().sched();
   if (const auto entry = execution->bindings.find(cell.address); entry != execution->bindings.end()) {
-    entry->second.atomic->wake(rl::ctx(), 1, $);
+    entry->second.atomic->wake(rl::ctx(), 1, here());
   }
 }
 
 void lock(void* mutex) noexcept {
   const ThreadState state;
-  execution->mutexes[mutex].lock($);
+  execution->mutexes[mutex].lock(here());
 }
 
 void unlock(void* mutex) noexcept {
   const ThreadState state;
-  execution->mutexes[mutex].unlock($);
+  execution->mutexes[mutex].unlock(here());
 }
 
 void yield() noexcept {
   const ThreadState state;
-  rl::ctx().yield(1, $);
+  rl::ctx().yield(1, here());
 }
 
 std::int64_t& nanoseconds() noexcept { return execution->nanoseconds; }

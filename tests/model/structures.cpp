@@ -89,6 +89,11 @@ class Leaving final : public Scenario {
 // A guard reads a letter, and a cancel takes it back. Whoever gets it destroys it, and the last one out the ticket.
 class Revoking final : public Scenario {
  public:
+  Revoking() {
+    references_[0] = Ticket::make_timer(make_letter<int>(0), std::make_shared<Shell>(shell_));
+    references_[1] = TicketRef{&*references_[0]};
+  }
+
   void run_thread(unsigned index) override {
     TicketRef ticket = std::move(references_.at(index));
     if (index == 0 && ticket->begin_inspection() != nullptr) {
@@ -112,8 +117,7 @@ class Revoking final : public Scenario {
 
   Data letter_;
   Data shell_;
-  std::array<TicketRef, 2> references_{Ticket::make_timer(make_letter<int>(0), std::make_shared<Shell>(shell_)),
-                                       TicketRef{&*references_[0]}};
+  std::array<TicketRef, 2> references_;
 };
 
 template <class T>
