@@ -10,7 +10,7 @@ namespace errand::detail {
 template <class Make>
 auto& immortal(Make make) {
   const Unwatched unwatched;
-  return *insist([&] { return new auto(make()); }, []() -> decltype(make())* { throw std::bad_alloc{}; });
+  return *insist([&] { return new auto(make()); });
 }
 
 }  // namespace errand::detail

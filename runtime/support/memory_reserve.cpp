@@ -6,9 +6,11 @@
 #include <sys/mman.h>
 
 #include <array>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
+#include <thread>
 
 #include "support/atomic.hpp"
 
@@ -39,7 +41,8 @@ bool spend_memory_reserve() noexcept {
   return true;
 }
 
-void abort_for_lack_of_memory() noexcept {
+void wait_for_memory(unsigned earlier_failures) noexcept {
+  if (earlier_failures < 5000) return std::this_thread::sleep_for(std::chrono::milliseconds{1});
   std::fputs("errand: out of memory, and the reserve for ending processes is used up too\n", stderr);
   std::abort();
 }

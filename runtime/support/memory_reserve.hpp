@@ -11,7 +11,8 @@ namespace errand::detail {
 void refill_memory_reserve() noexcept;
 // Gives a piece of the reserve to the allocators. False if none is left.
 bool spend_memory_reserve() noexcept;
-[[noreturn]] void abort_for_lack_of_memory() noexcept;
+// Gives others a moment to free some. After about five seconds of these it aborts the program.
+void wait_for_memory(unsigned earlier_failures) noexcept;
 
 // Repeats `step` until it gets its memory, or else returns `otherwise()`. A step that throws must be safe to repeat.
 template <class Step, class Otherwise>
@@ -27,10 +28,17 @@ decltype(auto) insist(Step step, Otherwise otherwise) {
   return otherwise();
 }
 
-// For a step without which a process would wait for ever.
+// For a step without which a process would wait for ever. Another thread may snatch all that the reserve gives up, and
+// will most likely fail and free it soon.
 template <class Step>
 decltype(auto) insist(Step step) {
-  return insist(step, []() -> decltype(step()) { abort_for_lack_of_memory(); });
+  for (unsigned failures = 0;; ++failures) {
+    try {
+      return step();
+    } catch (const std::bad_alloc&) {
+      if (!spend_memory_reserve()) wait_for_memory(failures);
+    }
+  }
 }
 
 // For a step that nobody depends on, and that may want far more than the reserve holds.

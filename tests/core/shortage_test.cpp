@@ -29,6 +29,7 @@ TEST_CASE("with no memory left, links, monitors, scopes, supervisors and the run
 TEST_CASE("memory that vanishes at any moment causes no abort and no hang") {
   if (instrumented) return skip(needs_a_limit);
   CHECK_THAT(output_of("come_and_go"), Contains("afterwards: normal"));
+  CHECK_THAT(output_of("thief"), Contains("bytes: 1048576"));
 }
 
 TEST_CASE("whatever gets no thread says so, and names the limits") {

@@ -11,6 +11,7 @@
 #include <thread>
 #include <vector>
 
+#include "../../runtime/support/memory_reserve.hpp"
 #include "use_everything.hpp"
 
 namespace {
@@ -116,6 +117,18 @@ void end_everything_without_memory() {
   say("ended", std::to_string(ended));
 }
 
+void outlast_a_thief() {
+  std::optional<Hoard> hoard;
+  std::atomic<int> failures = 0;
+  const std::jthread thief{[&] {
+    while (failures < 50) std::this_thread::yield();
+    hoard.reset();
+  }};
+  hoard.emplace();  // No runtime has been made, so there is no reserve.
+  const auto block = detail::insist([&] { return ++failures, std::vector<char>(1 << 20); });
+  say("bytes", std::to_string(block.size()));
+}
+
 // Memory vanishes at arbitrary moments. Any process may fail, but each has to end, and to be heard of.
 void come_and_go() {
   std::atomic<long> failures = 0;
@@ -188,6 +201,7 @@ int main(int argc, char** argv) {
        [] { flood({.capacity = 1UL << 40, .overflow = Overflow::drop_oldest}, [](Pid to) { send(to, 1); }); }},
       {"spawn", spawn_without_end},
       {"ending", end_everything_without_memory},
+      {"thief", outlast_a_thief},
       {"come_and_go", come_and_go},
       {"threads", run_out_of_threads},
   };
