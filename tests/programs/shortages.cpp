@@ -131,7 +131,7 @@ void outlast_a_thief() {
 
 // Memory vanishes at arbitrary moments. Any process may fail, but each has to end, and to be heard of.
 void come_and_go() {
-  std::atomic<long> failures = 0;
+  long failures = 0;
   Runtime runtime{{.workers = 2, .log = [](LogLevel, const std::string&) {}}};
   runtime.run(use_everything);  // With memory, it must not throw.
   {
@@ -141,9 +141,11 @@ void come_and_go() {
         std::this_thread::sleep_for(2ms);
       }
     }};
+    // Each is larger than the last, or they would soon all fit in memory that the runtime already has.
+    long size = 0;
     const auto attempt = [&] {
       Scope scope;
-      for (int count = 0; count < 1 + failures % 300; ++count) scope.spawn(use_everything);
+      for (long count = ++size; count > 0; --count) scope.spawn(use_everything);
       scope.join();
     };
     for (const auto limit = now() + 3s; now() < limit || failures < 20;) {
