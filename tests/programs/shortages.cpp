@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdio>
 #include <errand/errand.hpp>
@@ -21,6 +22,13 @@ using namespace std::chrono_literals;
 
 // Without iostreams, which may want memory.
 void say(const char* what, const std::string& outcome) { std::printf("%s: %s\n", what, outcome.c_str()); }
+
+void limit_address_space(rlim_t bytes) {
+  rlimit limit{};
+  getrlimit(RLIMIT_AS, &limit);
+  limit.rlim_cur = std::min(bytes, limit.rlim_max);
+  setrlimit(RLIMIT_AS, &limit);
+}
 
 void idle() { receive<char>(); }
 
@@ -156,6 +164,7 @@ void come_and_go() {
       }
     }
   }
+  limit_address_space(RLIM_INFINITY);  // The allocators keep the address space that they grew into.
   runtime.run(show_that_it_still_works);
 }
 
@@ -192,8 +201,7 @@ void run_out_of_threads() {
 
 int main(int argc, char** argv) {
   std::setvbuf(stdout, nullptr, _IONBF, 0);
-  const rlimit limit{1 << 30, 1 << 30};
-  setrlimit(RLIMIT_AS, &limit);
+  limit_address_space(1 << 30);
   const std::map<std::string, void (*)()> cases{
       {"send", [] { flood({}, [](Pid to) { send(to, 1); }); }},
       {"send_after", [] { flood({}, [](Pid to) { send_after(to, 1h, 1); }); }},
