@@ -4,6 +4,7 @@
 
 #include "support/atomic.hpp"
 #include "support/lockfree.hpp"
+#include "support/memory_reserve.hpp"
 
 namespace errand::detail {
 namespace {
@@ -44,7 +45,9 @@ FiberPool::~FiberPool() = default;
 
 Fiber& FiberPool::take(StackClass stack_class) {
   std::unique_ptr<Stock>& stock = stocks_[stack_class];
-  std::call_once(stocked_[stack_class], [&] { stock = std::make_unique<Stock>(stack_size_of(stack_class)); });
+  // To unwind through call_once, glibc first loads a library, and aborts if it has no memory for that.
+  const auto make_stock = [&] { stock = std::make_unique<Stock>(stack_size_of(stack_class)); };
+  std::call_once(stocked_[stack_class], [&] { insist(make_stock); });
   if (Fiber* idle = stock->depot.pop()) return *idle;
 
   static_assert(sizeof(Fiber) <= cache_line);

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "memory/block_store.hpp"
+#include "support/memory_reserve.hpp"
 #include "support/sanitizers.hpp"
 
 namespace errand::detail {
@@ -37,7 +38,8 @@ BlockStore& store(std::size_t size_class) {
   // Never destroyed: threads may free blocks while the program exits.
   static constinit std::array<BlockStore*, size_classes> stores{};
   static constinit std::array<std::once_flag, size_classes> created{};
-  std::call_once(created[size_class], [&] { stores[size_class] = new BlockStore{(size_class + 1) * granule}; });
+  const auto create = [&] { stores[size_class] = new BlockStore{(size_class + 1) * granule}; };
+  std::call_once(created[size_class], [&] { insist(create); });  // It must not throw; see FiberPool::take().
   return *stores[size_class];
 }
 
