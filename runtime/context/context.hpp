@@ -25,6 +25,7 @@ class Context {
 
  private:
   friend Carrier;
+  friend struct DebuggerMap;
   Context() = default;
 
   void* resume_point_ = nullptr;

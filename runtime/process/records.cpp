@@ -6,6 +6,7 @@
 #include <mutex>
 #include <new>
 
+#include "process/debugger_map.hpp"
 #include "support/sanitizers.hpp"
 
 namespace errand::detail {
@@ -22,6 +23,7 @@ struct Books {
 constinit Books books;
 
 Process* map_segment() {
+  keep_debugger_map();
   constexpr std::size_t size = records_per_segment * sizeof(Process);
   void* const memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc{};
