@@ -67,3 +67,7 @@ add_test(NAME find_package
                  --test-command bank)
 set_tests_properties(install PROPERTIES FIXTURES_SETUP installed LABELS build TIMEOUT ${ERRAND_TEST_TIMEOUT})
 set_tests_properties(find_package PROPERTIES FIXTURES_REQUIRED installed LABELS build TIMEOUT ${ERRAND_TEST_TIMEOUT})
+
+add_executable(debuggee programs/debuggee.cpp)
+target_link_libraries(debuggee PRIVATE errand::errand)
+target_compile_options(debuggee PRIVATE -g2)  # Unlike -g, this overrides the -g1 of a sanitizer build.
