@@ -23,7 +23,7 @@ if(PROJECT_IS_TOP_LEVEL)
   option(ERRAND_BUILD_TOOLS "Build the stress and benchmark tools even without the tests" OFF)
   set(ERRAND_SANITIZE_PROGRAMS "" CACHE STRING "A sanitizer for all but the library, as in a user's build")
   if(ERRAND_SANITIZE_PROGRAMS)
-    add_compile_options(-fsanitize=${ERRAND_SANITIZE_PROGRAMS} -O1 -g1)
+    add_compile_options(-fsanitize=${ERRAND_SANITIZE_PROGRAMS} -O1 -g1 -Wno-tsan)  # Asio has fences.
     add_link_options(-fsanitize=${ERRAND_SANITIZE_PROGRAMS})
   endif()
   add_subdirectory(examples)

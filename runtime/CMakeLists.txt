@@ -1,18 +1,25 @@
-# Includes point one way: support < values, memory, context < scheduler, mailbox < process < the rest.
+# Includes point one way: support < values, memory, context, trace < scheduler, mailbox < process < the rest.
+function(errand_set_up_library target)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition
+                         "SHELL:-include ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/support/sanitizers.hpp")
+  set_target_properties(${target} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON
+    INSTALL_RPATH $ORIGIN
+    INSTALL_RPATH_USE_LINK_PATH ON
+    VERSION ${PROJECT_VERSION}
+    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+endfunction()
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/observer/[^/]*$")
 add_library(errand ${sources})
 add_library(errand::errand ALIAS errand)
+errand_set_up_library(errand)
 
 target_compile_features(errand PUBLIC cxx_std_20)
-target_include_directories(errand PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
-target_link_libraries(errand PUBLIC Threads::Threads PRIVATE Boost::context)
-set_target_properties(errand PROPERTIES
-  POSITION_INDEPENDENT_CODE ON
-  INSTALL_RPATH_USE_LINK_PATH ON
-  VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-target_compile_options(errand PRIVATE -fno-semantic-interposition
-                       "SHELL:-include ${CMAKE_CURRENT_SOURCE_DIR}/support/sanitizers.hpp")
+target_include_directories(errand PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(errand PUBLIC Threads::Threads Boost::headers PRIVATE Boost::context)
 
 # The initial-exec model would be as fast, but a program could then load only a few plugins that contain errand.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
@@ -36,3 +43,8 @@ if(NOT ERRAND_PROBES_LARGE_FRAMES)
 endif()
 # A message's destructor lives in the library that first used its type, so that library must stay loaded.
 target_link_options(errand PUBLIC LINKER:-z,nodelete)
+
+option(ERRAND_OBSERVER "Build errand::observer, the web page about a running program" ${PROJECT_IS_TOP_LEVEL})
+if(ERRAND_OBSERVER)
+  add_subdirectory(observer)
+endif()

@@ -10,6 +10,11 @@ foreach(program faults shortages)
   target_link_libraries(${program} PRIVATE errand::errand)
 endforeach()
 
+if(ERRAND_OBSERVER)
+  add_executable(observed programs/observed.cpp)
+  target_link_libraries(observed PRIVATE errand::observer)
+endif()
+
 # It replaces functions that a sanitizer or a shared errand keeps to itself.
 if(NOT BUILD_SHARED_LIBS AND NOT ERRAND_SANITIZE_PROGRAMS AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   add_executable(failing_allocations programs/failing_allocations.cpp)
@@ -29,13 +34,29 @@ target_link_libraries(plugin PRIVATE errand::errand)
 set_target_properties(plugin PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
+find_package(OpenSSL QUIET)
+if(NOT OpenSSL_FOUND)
+  list(FILTER sources EXCLUDE REGEX "/tls_test.cpp$")
+endif()
 add_executable(tests support/main.cpp support/harness.cpp ${sources})
 target_include_directories(tests PRIVATE . support ../runtime ../tools)
-target_link_libraries(tests PRIVATE errand::errand plugin Boost::headers Catch2::Catch2)
+target_link_libraries(tests PRIVATE errand::errand plugin Catch2::Catch2 $<TARGET_NAME_IF_EXISTS:OpenSSL::SSL>)
 list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
 target_compile_definitions(tests PRIVATE EMULATOR="${emulator}"
   BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 catch_discover_tests(tests PROPERTIES TIMEOUT ${ERRAND_TEST_TIMEOUT} SKIP_REGULAR_EXPRESSION test-skipped)
+
+# These drive whole programs with real clients. Each is skipped if its client is not installed.
+find_program(PYTHON python3)
+if(PYTHON AND NOT CMAKE_CROSSCOMPILING)
+  file(GLOB scripts CONFIGURE_DEPENDS end_to_end/*_test.py)
+  foreach(script IN LISTS scripts)
+    cmake_path(GET script STEM name)
+    add_test(NAME "end to end: ${name}" COMMAND ${PYTHON} -B ${script})
+    set_tests_properties("end to end: ${name}" PROPERTIES
+      ENVIRONMENT BIN_DIR=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} SKIP_RETURN_CODE 77 TIMEOUT ${ERRAND_TEST_TIMEOUT})
+  endforeach()
+endif()
 
 option(ERRAND_MODEL_CHECK "Build the model check, which needs Relacy, GCC and no sanitizer" OFF)
 if(ERRAND_MODEL_CHECK)

@@ -28,7 +28,7 @@ quietly() {
 # configure PRESET TESTING: installs what a build needs, and prepares build/PRESET. TESTING is ON or OFF.
 configure() {
   local packages=(g++ cmake ninja-build libboost-context1.81-dev libboost-program-options1.81-dev)
-  [[ $2 == OFF ]] || packages+=(catch2)
+  [[ $2 == OFF ]] || packages+=(catch2 libssl-dev python3)
   if is_debian_12; then install_packages "${packages[@]}"; fi
   quietly cmake -S "$root" --preset "$1" -DBUILD_TESTING="$2" -DERRAND_BUILD_TOOLS=ON "${@:3}" && return
   echo "errand needs a C++20 compiler (GCC 12 or Clang 16), CMake 3.25, Ninja and Boost 1.81 (Context and" \

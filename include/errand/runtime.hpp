@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -38,6 +39,10 @@ struct Options {
   unsigned blocking_threads = 64;
   // Lines below this level are not logged.
   LogLevel log_level = LogLevel::info;
+  // A process that runs for this long without waiting is logged, once.
+  std::chrono::milliseconds long_hold{1000};
+  // So is one whose unbounded mailbox grows past this many messages.
+  std::size_t long_mailbox = 100'000;
 };
 
 namespace detail {

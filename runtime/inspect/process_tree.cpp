@@ -7,57 +7,42 @@
 #include <ostream>
 #include <vector>
 
-#include "process/current.hpp"
 #include "process/describe.hpp"
-#include "process/locked.hpp"
-#include "process/running_systems.hpp"
-#include "process/system.hpp"
 
 namespace errand {
 
-std::string detail::process_tree(System& system) {
+std::string detail::process_tree() {
   constexpr std::size_t deepest_indent = 16;  // A chain of a million would otherwise take a terabyte of spaces.
-  std::vector<Pid> living = system.living();
-  std::ranges::sort(living);
-  std::map<Pid, std::vector<Pid>> children;  // Those whose parent has ended are under the default Pid.
-  for (const Pid pid : living) {
-    const Locked process{pid};
-    if (!process || system.timer_holder.is(pid)) continue;
-    children[std::ranges::binary_search(living, process->parent) ? process->parent : Pid{}].push_back(pid);
+  const std::vector<ProcessInfo> infos = processes();
+  std::map<Pid, std::vector<const ProcessInfo*>> children;  // Those whose parent has ended are under the default Pid.
+  for (const ProcessInfo& info : infos) {
+    const bool has_parent = std::ranges::binary_search(infos, info.parent, {}, &ProcessInfo::pid);
+    children[has_parent ? info.parent : Pid{}].push_back(&info);
   }
 
   std::string tree;
-  std::vector<std::pair<Pid, std::size_t>> pending;
+  std::vector<std::pair<const ProcessInfo*, std::size_t>> pending;
   const auto add_children_of = [&](Pid parent, std::size_t depth) {
     const auto entry = children.extract(parent);
     if (!entry) return;
-    for (const Pid child : boost::adaptors::reverse(entry.mapped())) pending.emplace_back(child, depth);
+    for (const ProcessInfo* child : boost::adaptors::reverse(entry.mapped())) pending.emplace_back(child, depth);
   };
-  // A parent that ended between the two looks is in no list, and its children come last.
-  while (!children.empty()) {
-    add_children_of(children.begin()->first, 0);
-    while (!pending.empty()) {
-      const auto [pid, depth] = pending.back();
-      pending.pop_back();
-      if (const std::string line = whereabouts(pid); !line.empty()) {
-        tree += std::string(2 * std::min(depth, deepest_indent), ' ') + as_one_line(line) + '\n';
-      }
-      add_children_of(pid, depth + 1);
-    }
+  for (add_children_of(Pid{}, 0); !pending.empty();) {
+    const auto [info, depth] = pending.back();
+    pending.pop_back();
+    tree += std::string(2 * std::min(depth, deepest_indent), ' ') + as_one_line(describe(*info)) + '\n';
+    add_children_of(info->pid, depth + 1);
   }
   return tree;
 }
 
 void dump(std::ostream& out) {
-  std::string text;
-  if (detail::System* own = detail::current_system()) {
-    text = detail::process_tree(*own);
-  } else {
-    const detail::RunningSystems running;
-    for (detail::System* system : running.list) text += detail::process_tree(*system);
-    for (detail::System* system : running.stopping) text += detail::process_tree(*system);
-  }
-  out << text;
+  const Stats sum = stats();
+  out << detail::process_tree() << "processes " << sum.processes << ", spawned " << sum.spawned << ", messages "
+      << sum.messages << ", queued " << sum.queued << ", timers " << sum.timers << ", crashes " << sum.crashes
+      << ", restarts " << sum.restarts << ", steals " << sum.steals << "; dropped as full " << sum.drops.full
+      << ", expired " << sum.drops.expired << ", unhandled " << sum.drops.unhandled << ", dead " << sum.drops.dead
+      << '\n';
 }
 
 }  // namespace errand

@@ -4,9 +4,7 @@
 
 namespace errand::detail {
 
-class System;
-
-// What dump() prints for one runtime.
-std::string process_tree(System& system);
+// The lines that dump() prints for processes().
+std::string process_tree();
 
 }  // namespace errand::detail

@@ -13,7 +13,7 @@ inline Process* current_process() noexcept {
   return worker != nullptr ? static_cast<Process*>(worker->task()) : nullptr;
 }
 
-// The runtime of the current process or blocking job. Null on any other thread.
+// The runtime of the current process, blocking job or I/O callback. Null on any other thread.
 System* current_system() noexcept;
 void set_system_of_thread(System* system) noexcept;
 

@@ -38,7 +38,8 @@ struct Disposal {
 // Set while this thread is inside a drop. Nothing there may wait, so the thread cannot change.
 constinit thread_local Disposal* disposal = nullptr;
 
-// Tells the target's runtime if that still exists, and otherwise the sender's.
+// Tells the target's runtime if that still exists, and otherwise the sender's. A hook that forwards to a process that
+// has ended would be called for ever, so it hears of its own drops only once.
 void report(const DeadLetter& letter) {
   System* system = current_system();
   std::optional<Visitors::Visit> visit;
@@ -46,11 +47,12 @@ void report(const DeadLetter& letter) {
     const Locked locked{*record};
     if (record->system != nullptr && generation_of(letter.target) >= record->first_generation) {
       system = record->system;
-      if (!system->options.on_dead_letter && letter.cause != DropCause::full) return;
       visit.emplace(system->hook_callers);
     }
   }
   if (system == nullptr) return;
+  system->tally.note_drop(letter.cause);
+  if (letter.hook_generation >= 2) return;
   const std::string& type_name = letter.envelope->type->name;
   if (letter.cause == DropCause::full) {
     system->log.write_sparingly(LogLevel::warning, [&] {
@@ -66,7 +68,6 @@ void report(const DeadLetter& letter) {
   }
 }
 
-// A hook that forwards to a process that has ended would be called for ever, so it hears of its own drops only once.
 void dispose(DeadLetter letter) {
   if (Simulator* simulator = Simulator::of_thread()) {
     simulator->note_dropped(letter.target, *letter.envelope->type, letter.cause);
@@ -74,7 +75,7 @@ void dispose(DeadLetter letter) {
   disposal->hook_generation = letter.hook_generation;
   if (const auto on_drop = letter.envelope->type->on_drop) on_drop(*letter.envelope, letter.cause);
   disposal->hook_generation = letter.hook_generation + 1;
-  if (!letter.envelope->type->internal && letter.hook_generation < 2) report(letter);
+  if (!letter.envelope->type->internal) report(letter);
   disposal->hook_generation = letter.hook_generation;
 }
 

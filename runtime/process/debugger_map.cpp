@@ -1,6 +1,5 @@
 #include "process/debugger_map.hpp"
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -13,41 +12,12 @@
 namespace errand::detail {
 namespace {
 
-// A switch, so that the compiler points out a missing kind.
-constexpr const char* name_of(Wait wait) {
-  switch (wait) {
-    case Wait::receive: return "receive";
-    case Wait::server: return "server";
-    case Wait::call: return "call";
-    case Wait::send_wait: return "send_wait";
-    case Wait::sleep: return "sleep";
-    case Wait::blocking: return "blocking";
-    case Wait::scope: return "a Scope";
-  }
-  return nullptr;
-}
-
-constexpr auto null_terminated_wait_names = [] {
-  std::array<const char*, 16> names{};
-  for (std::size_t kind = 0; kind < names.size(); ++kind) names[kind] = name_of(static_cast<Wait>(kind));
-  return names;
-}();
-static_assert(null_terminated_wait_names.back() == nullptr);
-
 // The script knows one layout of std::string, and leaves out labels that have another.
 #if defined(_GLIBCXX_USE_CXX11_ABI) && _GLIBCXX_USE_CXX11_ABI
 constexpr bool string_is_pointer_then_size = true;
 #else
 constexpr bool string_is_pointer_then_size = false;
 #endif
-
-// Worker::task_ is private, but an explicit instantiation may name it.
-constexpr std::size_t offset_of_worker_task();
-template <std::size_t Offset>
-struct WorkerTaskAt {
-  friend constexpr std::size_t offset_of_worker_task() { return Offset; }
-};
-template struct WorkerTaskAt<offsetof(Worker, task_)>;
 
 // What else the script takes for granted.
 static_assert(Process::Phase{} == Process::Phase::ended, "an unborn record is all zeros");
@@ -69,7 +39,7 @@ struct DebuggerMap {
 
   std::uint64_t pid_slot_bits = slot_bits;
   std::uint64_t pid_generation_bits = generation_bits;
-  const char* const* wait_names = null_terminated_wait_names.data();
+  const char* const* wait_names = detail::wait_names.data();
   std::uint64_t labels_are_readable = string_is_pointer_then_size;
 
   std::uint64_t id = offsetof(Process, id);
@@ -81,7 +51,7 @@ struct DebuggerMap {
   std::uint64_t waiting_in = offsetof(Process, waiting_in);
   std::uint64_t waiting_at = offsetof(Process, waiting_at);
   std::uint64_t fiber_resume_point = offsetof(Fiber, resume_point_);
-  std::uint64_t worker_task = offset_of_worker_task();
+  std::uint64_t worker_task = offsetof(Worker, task_);
 };
 
 // `used` keeps link-time optimisation from renaming it.

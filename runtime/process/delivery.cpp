@@ -42,7 +42,7 @@ namespace {
 }  // namespace
 
 bool post(Pid to, Envelope* envelope) noexcept {
-  Process* const record = VirtualWorld::exists() ? nullptr : real_record_of(to);  // The long way suits any Pid.
+  Process* const record = Scrutiny::exists() ? nullptr : real_record_of(to);  // The long way suits any Pid.
   if (record != nullptr) record->lock.lock();
   if (record == nullptr || record->id != to || record->phase != Process::Phase::open) [[unlikely]] {
     return post_through_gate(to, record, envelope);
@@ -75,10 +75,12 @@ void dispatch(Locked& process, EnvelopePtr envelope) noexcept {
 }
 
 void queue(Locked& process, EnvelopePtr envelope) noexcept {
+  trace_item(TraceEvent::Kind::sends, process->id, *envelope->type, envelope.get());
   if (!envelope->urgent) return process.enqueue(*envelope.release());
   EnvelopeQueue& inbox = insist([&] { return &process->ensure_ties(); })->urgent_inbox;
   if ((process->wake_on & envelope->type->bit) != 0) process.wake();
   inbox.push(*envelope.release());
+  process->count_arrival();
   process->raise_alert(Process::urgent_mail);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <errand/inspect.hpp>
 #include <span>
 #include <string>
 
@@ -15,8 +16,8 @@ std::string describe(std::chrono::nanoseconds time);
 
 // `process <0.3.1> "label"`. The caller is the process, or holds its lock.
 std::string describe(const Process& process);
-// That, and where it waits, for what, and what is in its mailbox. Empty if it has ended.
-std::string whereabouts(Pid pid);
+// That, and where it waits, for what, and what is in its mailbox.
+std::string describe(const ProcessInfo& info);
 
 // How long whoever stops a process waits before it says so, and between reminders.
 inline constexpr std::chrono::seconds stop_patience{5};

@@ -32,10 +32,13 @@ struct Estate {
   bool awaited_by_shutdown = false;
 };
 
-void log_if_abnormal(Process& self, const Ending& ending) noexcept {
-  if (!is_abnormal(ending.reason) || self.stillborn) return;
-  if (self.failure_is_reported || self.system->stopping() || (ending.by_signal && self.system->quiet())) return;
-  self.system->log.write(LogLevel::error, [&] { return describe(self) + " exited: " + to_string(ending.reason); });
+void report(Process& self, const Ending& ending) noexcept {
+  trace_exit(self, ending.reason);
+  System& system = *self.system;
+  if (!is_abnormal(ending.reason) || self.stillborn || system.stopping()) return;
+  system.tally.note_crash(self, ending.reason);
+  if (self.failure_is_reported || (ending.by_signal && system.quiet())) return;
+  system.log.write(LogLevel::error, [&] { return describe(self) + " exited: " + to_string(ending.reason); });
 }
 
 // Needs the lock.
@@ -137,7 +140,7 @@ void finish(Process& self, Reason own) noexcept {
   self.finishing = true;
   ++self.shields;
   self.body.reset();
-  log_if_abnormal(self, ending);
+  report(self, ending);
 
   System& system = *self.system;
   if (self.pinned) system.pinned.retire(*self.scheduler);  // While the process still holds up a shutdown.

@@ -66,6 +66,7 @@ void Exchange::await(CallSite site) {
     while ((seen & outcome_bits) == open && futex_wait(state_, seen, deadline_)) seen = state_.load(acquire);
   }
   if (!settled()) settle(timed_out);
+  trace_item(TraceEvent::Kind::resumes, waiter_.load(relaxed), *call_type_, this);
 }
 
 void Exchange::throw_if_failed() const {
@@ -89,7 +90,10 @@ bool Exchange::take() noexcept {
 
 bool Exchange::taken() const noexcept { return (state_.load(relaxed) & taken_bit) != 0; }
 
-void Exchange::settle_replied() noexcept { settle(replied); }
+void Exchange::settle_replied() noexcept {
+  if (!answer_) trace_item(TraceEvent::Kind::replies, caller_, *call_type_, this);
+  settle(replied);
+}
 
 void Exchange::fail(CallError::Kind kind, Reason reason) noexcept {
   if (!still_open()) return;

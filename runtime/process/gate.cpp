@@ -41,6 +41,7 @@ bool admit(Locked& process, EnvelopePtr& envelope, Aftermath& aftermath) {
   if (Limits* limits = process->gate->limits.get()) {
     std::size_t evicted = 0;
     if (!limits->admit(process->id, envelope, aftermath, evicted)) {
+      if (ticket != nullptr) ticket->holder.store({}, relaxed);
       turn_away(process, std::move(envelope), aftermath);
       return false;
     }
@@ -76,7 +77,9 @@ void hold_until(Locked& process, Instant due, TicketRef ticket) {
   Gate& gate = process->ensure_gate();
   ticket->holder.store(process->id, relaxed);
   if (!ticket->counted()) ticket->serial = gate.next_serial++;  // Otherwise it is in a heap already.
+  const bool is_timer = ticket->expiry() == never;
   gate.agenda.push(due, std::move(ticket));
+  if (is_timer) ++gate.timers;
   publish_next_time(*process);
   if (due < process->alarm.armed_for) process.wake();  // To park again, for less long.
 }
@@ -88,7 +91,10 @@ void catch_up_agenda(Locked& process, Aftermath& aftermath) {
   for (TicketRef ticket = gate.agenda.pop(now); ticket; ticket = gate.agenda.pop(now)) {
     if (ticket->expiry() != never) {
       expire(process, *ticket, aftermath);
-    } else if (gate.forwards) {
+      continue;
+    }
+    --gate.timers;
+    if (gate.forwards) {
       ticket->holder.store({}, relaxed);
       aftermath.forward(std::move(ticket));
     } else if (EnvelopePtr due{ticket.release()}; admit(process, due, aftermath)) {
@@ -113,6 +119,7 @@ Ticket::Remains cancel_at_gate(Locked& process, Ticket& ticket, Aftermath& after
   TicketRef removed = gate.agenda.remove_if_last(ticket);
   const bool left_in_agenda = !removed;
   Ticket::Remains remains = ticket.revoke(Ticket::Fate::cancelled, false, std::move(removed));
+  if (remains.fate == Ticket::Fate::live) --gate.timers;
   if (left_in_agenda) gate.agenda.note_cancelled();
   publish_next_time(*process);
   return remains;
@@ -128,17 +135,18 @@ void note_litter(Locked& process, std::size_t pieces) noexcept {
   if (!gate.inbox_litter.add(pieces)) return;
   gate.litter_for_owner += gate.inbox_litter.pieces();
   process->raise_alert(Process::litter);
-  gate.inbox_litter.swept(sweep_spent_tickets(process->inbox));
+  gate.swept += sweep_spent_tickets(process->inbox, gate.inbox_litter);
 }
 
-std::size_t sweep_spent_tickets(EnvelopeQueue& queue) noexcept {
-  EnvelopeQueue swept;
-  const std::size_t left = queue.move_if(swept, [](Envelope& envelope) {
+std::uint32_t sweep_spent_tickets(EnvelopeQueue& queue, Litter& litter) noexcept {
+  EnvelopeQueue shells;
+  litter.swept(queue.move_if(shells, [](Envelope& envelope) {
     const Ticket* const ticket = Ticket::from(envelope);
     return ticket != nullptr && ticket->spent();
-  });
-  while (Envelope* shell = swept.pop()) release_ticket(*shell);
-  return left;
+  }));
+  std::uint32_t swept = 0;
+  for (; Envelope* shell = shells.pop(); ++swept) release_ticket(*shell);
+  return swept;
 }
 
 }  // namespace errand::detail

@@ -30,6 +30,8 @@ struct Gate : Pooled {
   Atomic<Instant> next_time{never};
   TicketHeap agenda;
   std::uint32_t next_serial = 0;
+  std::size_t timers = 0;   // The live delayed messages in the agenda.
+  std::uint32_t swept = 0;  // Out of the inbox, in all.
   Litter inbox_litter;
   std::size_t litter_for_owner = 0;
 };
@@ -49,7 +51,7 @@ void wake_if_clogged(Locked& process) noexcept;
 // For shells that the caller has left in the mailbox.
 void note_litter(Locked& process, std::size_t pieces) noexcept;
 
-// Returns how many envelopes are left.
-std::size_t sweep_spent_tickets(EnvelopeQueue& queue) noexcept;
+// Tells `litter` how many envelopes are left, and returns how many it swept.
+std::uint32_t sweep_spent_tickets(EnvelopeQueue& queue, Litter& litter) noexcept;
 
 }  // namespace errand::detail

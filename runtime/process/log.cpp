@@ -12,11 +12,11 @@ namespace {
 
 constexpr std::array level_names{"info", "warning", "error", "off"};
 
-const char* name_of(LogLevel level) { return level_names.at(static_cast<std::size_t>(level)); }
+const char* level_name(LogLevel level) { return level_names.at(static_cast<std::size_t>(level)); }
 
 }  // namespace
 
-std::ostream& operator<<(std::ostream& out, LogLevel level) { return out << name_of(level); }
+std::ostream& operator<<(std::ostream& out, LogLevel level) { return out << level_name(level); }
 
 namespace detail {
 
@@ -43,7 +43,7 @@ bool Log::admit(Allowance& allowance) noexcept {
 
 void Log::pass_on(LogLevel level, const std::string& line) noexcept {
   if (!sink_) {
-    std::fprintf(stderr, "errand %s: %s\n", name_of(level), line.c_str());
+    std::fprintf(stderr, "errand %s: %s\n", level_name(level), line.c_str());
     return;
   }
   const NoWaiting no_waiting{"the log hook"};

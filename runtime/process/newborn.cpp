@@ -45,7 +45,6 @@ Newborn::Newborn(System& system, const SpawnOptions& options, BodyPtr body, std:
   const auto* const parent = worker != nullptr ? static_cast<const Process*>(worker->task()) : nullptr;
   process.parent = parent != nullptr ? parent->id : Pid{};
   process.pinned = pinned;
-  process.supervised = false;
   process.is_starting_tree = false;
   process.warns_if_clogged = gate != nullptr;
   process.failure_is_reported = false;
@@ -62,6 +61,9 @@ Newborn::Newborn(System& system, const SpawnOptions& options, BodyPtr body, std:
   process.phase = gate ? Process::Phase::gated : Process::Phase::open;
   process.gate = std::move(gate);
   process.waiting_at = CallSite::unknown();
+  process.supervised = process.warned_of_hold = process.warned_of_mailbox = false;
+  process.arrivals_at_birth = process.arrivals_so_far();
+  process.departures.store(process.arrivals, relaxed);
   process.stillborn = system.stopping();
   if (process.stillborn) system.await_at_shutdown(process);
 }
@@ -70,6 +72,13 @@ Newborn::~Newborn() {
   if (process_ == nullptr) return;
   process_->stillborn = true;
   start();
+}
+
+void Newborn::supervise(Process::Readiness when) noexcept {
+  leave_report_to_parent();
+  process_->readiness = when;
+  const Locked process{*process_};
+  process->supervised = true;
 }
 
 void Newborn::trap_exits() noexcept {

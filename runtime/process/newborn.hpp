@@ -21,11 +21,7 @@ class Newborn {
   void observe(ExitObserver& observer) noexcept { process_->observer = &observer; }
   void leave_report_to_parent() noexcept { process_->failure_is_reported = true; }
   // The parent is its supervisor, and gets a ChildReady message.
-  void supervise(Process::Readiness when) noexcept {
-    leave_report_to_parent();
-    process_->supervised = true;
-    process_->readiness = when;
-  }
+  void supervise(Process::Readiness when) noexcept;
   void trap_exits() noexcept;
   // Its delayed messages go to their couriers when due, instead of to its mailbox.
   void forward_timers();

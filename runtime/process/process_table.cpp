@@ -14,6 +14,7 @@ void assign(RecordChunk chunk, System* system) {
     const std::lock_guard guard{record.lock};
     record.system = system;
     record.first_generation = generation_of(record.id) + 1;
+    record.arrivals = record.arrival_wraps = 0;
   }
 }
 

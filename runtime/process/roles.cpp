@@ -88,10 +88,12 @@ Envelope* hand_out(Process& self, Envelope* envelope) noexcept {
 }
 
 Envelope* hand_out_on_record(Process& self, Envelope* envelope) noexcept {
-  Simulator& simulator = *Simulator::of_thread();
-  const Pid sender = simulator.sender_of(*envelope);
+  Simulator* const simulator = Simulator::of_thread();
+  const Pid sender = simulator != nullptr ? simulator->sender_of(*envelope) : Pid{};
+  // Before a ticket is freed, and its address reused. One that turns out to be stale still ends its arrow.
+  trace_item(TraceEvent::Kind::receives, self.id, *envelope->type, envelope);
   Envelope* const letter = hand_out(self, envelope);
-  if (letter != nullptr) simulator.note_received(*letter->type, sender);
+  if (letter != nullptr && simulator != nullptr) simulator->note_received(*letter->type, sender);
   return letter;
 }
 
@@ -126,7 +128,7 @@ void note_stale(Process& self, std::size_t count) {
   }
   EnvelopeQueue swept;
   extras.litter.swept(self.unread.move_if(swept, is_litter) + extras.skipped.move_if(swept, is_litter));
-  while (Envelope* envelope = swept.pop()) discard(self, EnvelopePtr{envelope});
+  for (; Envelope* envelope = swept.pop(); self.count_departure()) discard(self, EnvelopePtr{envelope});
 }
 
 }  // namespace errand::detail

@@ -16,7 +16,7 @@ bool inspect(Process& self, Envelope& envelope, const Alternative& alternative, 
 
 // The letter for a handler. Null if it has become stale, in which case it has been disposed of.
 Envelope* hand_out(Process& self, Envelope* envelope) noexcept;
-// The same, telling the simulation.
+// The same, telling a simulation or a trace.
 Envelope* hand_out_on_record(Process& self, Envelope* envelope) noexcept;
 // For a process that is ending.
 void discard(Process& self, EnvelopePtr envelope) noexcept;

@@ -7,7 +7,7 @@
 
 #include "process/current.hpp"
 #include "process/roles.hpp"
-#include "values/pid_layout.hpp"
+#include "support/scrutiny.hpp"
 
 namespace errand::detail {
 
@@ -80,6 +80,7 @@ class Selector {
 
   // For an envelope that has left the mailbox. Null if it is not for a handler after all.
   [[gnu::always_inline]] Envelope* carry_out(Verdict verdict, Envelope* envelope) {
+    self_.count_departure();
     if constexpr (Serving) {
       if (verdict == Verdict::unhandled) return drop_unhandled(self_, EnvelopePtr{envelope}), nullptr;
       if (verdict == Verdict::guard_threw) {
@@ -87,9 +88,7 @@ class Selector {
         std::rethrow_exception(guard_failure_);
       }
     }
-    if (is_simulated(self_.id)) [[unlikely]] {
-      return hand_out_on_record(self_, envelope);
-    }
+    if (Scrutiny::exists()) return hand_out_on_record(self_, envelope);
     if (envelope->role != Role::plain) return hand_out(self_, envelope);
     if (envelope->counted) [[unlikely]] {
       self_.gate->limits->give_back_for(*envelope);

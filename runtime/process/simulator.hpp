@@ -23,6 +23,8 @@ class Simulator : public VirtualWorld {
   virtual Pid enrol(Process& newborn) noexcept = 0;
   // Null if it has ended, or is no process of this run.
   virtual Process* find(Pid pid) noexcept = 0;
+  // That of the record of a living process.
+  virtual Pid real_pid_of(Pid pid) noexcept = 0;
   // For a process that has closed. Its record gets its real Pid back.
   virtual void bury(Process& process, const Reason& reason) noexcept = 0;
 

@@ -63,12 +63,7 @@ System::System(Options chosen, const Host* host)
                                                                .max_spinners = cpus() / 2,
                                                                .own_threads = host == nullptr}),
       pinned(own_fibers_) {
-  if (host != nullptr) return;
-  watchdog_.emplace(scheduler, [this](const char* why) {
-    log.write(LogLevel::warning, [&] {
-      return std::string{"every thread is held by a process that does not wait, and no more can start: "} + why;
-    });
-  });
+  if (host == nullptr) watchdog_.emplace(scheduler, warnings);
 }
 
 void System::stop() noexcept {
@@ -94,23 +89,18 @@ void System::awaited_process_ended() noexcept {
 void System::begin_stop() noexcept {
   become_quiet();
   stopping_.store(true, relaxed);
-  for (const RecordChunk chunk : insist([&] { return table.chunks(); })) {
-    for (Process& record : chunk) {
-      Locked process{record};
-      if (process->phase == Process::Phase::ended) continue;
-      await_at_shutdown(record);
-      doom(process, Reason::killed());
-    }
-  }
+  for_each_record([this](Locked& process) {
+    if (process->phase == Process::Phase::ended) return;
+    await_at_shutdown(*process);
+    doom(process, Reason::killed());
+  });
 }
 
 std::vector<Pid> System::living() {
   std::vector<Pid> pids;
-  for (const RecordChunk chunk : table.chunks()) {
-    for (Process& record : chunk) {
-      if (const Locked process{record}; process->phase != Process::Phase::ended) pids.push_back(process->id);
-    }
-  }
+  for_each_record([&](const Locked& process) {
+    if (process->phase != Process::Phase::ended) pids.push_back(process->id);
+  });
   return pids;
 }
 

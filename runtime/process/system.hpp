@@ -6,9 +6,12 @@
 
 #include "context/fiber_pool.hpp"
 #include "process/last_words.hpp"
+#include "process/locked.hpp"
 #include "process/log.hpp"
 #include "process/process_table.hpp"
+#include "process/tally.hpp"
 #include "process/timer_holder.hpp"
+#include "process/warnings.hpp"
 #include "scheduler/blocking_pool.hpp"
 #include "scheduler/pinned_threads.hpp"
 #include "scheduler/scheduler.hpp"
@@ -38,6 +41,15 @@ class System {
   // Only tells them to end. A host calls this instead, and runs them until they have.
   void begin_stop() noexcept;
   std::vector<Pid> living();
+  // Calls `visit` with each record that has had a process, or soon may, locked.
+  void for_each_record(auto visit) {
+    for (const RecordChunk chunk : insist([&] { return table.chunks(); })) {
+      for (Process& record : chunk) {
+        Locked locked{record};
+        visit(locked);
+      }
+    }
+  }
 
   // Exits caused by signals are no longer logged.
   void become_quiet() noexcept { quiet_.store(true, relaxed); }
@@ -51,6 +63,8 @@ class System {
   Options options;
   Simulator* const simulator;
   Log log;
+  Tally tally;
+  Warnings warnings{*this};
   struct HookCallers : Visitors {
     ~HookCallers() { wait_until_gone(); }
   } hook_callers;

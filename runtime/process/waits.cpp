@@ -42,6 +42,7 @@ void sleep(const char* call, TimeLimit limit, CallSite site) {
 
 bool attend_to_alerts(Process& self) {
   // First, since these may bring in messages that were sent after a signal.
+  if (self.has_alert(Process::has_steps)) run_steps(self);
   if (self.has_alert(Process::has_agenda) && reached(self.gate->next_time.load(relaxed))) catch_up(self);
   if (self.has_alert(Process::litter)) collect_litter(self);
 
@@ -64,6 +65,12 @@ bool prepare_to_wait(Process& self, const char* call) {
     Exchange::fail_unanswered(std::exchange(self.unanswered, nullptr), CallError::no_reply, {});
   }
   return false;
+}
+
+void throw_waiting_on_worker(const char* call) {
+  throw std::logic_error{
+      std::string{"errand::"} + call +
+      " waits, so it must not be called in an I/O callback or a hook, which run outside any process"};
 }
 
 void check_may_wait(const char* call) { begin_wait_if_process(call); }

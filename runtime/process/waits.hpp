@@ -21,18 +21,23 @@ inline bool is_interruptible(const Process& self) noexcept {
 bool attend_to_alerts(Process& self);
 bool prepare_to_wait(Process& self, const char* call);
 
-// Collects urgent mail, brings the agenda up to date, and unwinds the process if it is doomed and may be interrupted.
+[[noreturn]] void throw_waiting_on_worker(const char* call);
+
+// Runs steps, collects urgent mail, brings the agenda up to date, and unwinds the process if it is doomed and may be
+// interrupted.
 [[gnu::always_inline]] inline void attend(Process& self) {
   if (self.alerts.load(relaxed) != 0) [[unlikely]] {
     if (attend_to_alerts(self)) throw Unwind{};
   }
 }
 
-// Null if the caller is no process. Throws if it may not wait here. May yield, and may unwind the process.
+// Null on an ordinary thread. Throws if it may not wait here. May yield, and may unwind the process.
 [[gnu::always_inline]] inline Process* begin_wait_if_process(const char* call) {
   const Worker* const worker = Worker::current();
-  if (worker == nullptr || worker->task() == nullptr) return nullptr;
-  auto& self = static_cast<Process&>(*worker->task());
+  if (worker == nullptr) return nullptr;
+  Task* const task = worker->task();
+  if (task == nullptr) throw_waiting_on_worker(call);
+  auto& self = static_cast<Process&>(*task);
   if (self.alerts.load(relaxed) != 0 || self.waits_forbidden_in != nullptr || self.unanswered != nullptr ||
       worker->time_slice_is_over()) [[unlikely]] {
     if (prepare_to_wait(self, call)) throw Unwind{};
@@ -59,7 +64,7 @@ struct WakeOn {
 [[gnu::always_inline]] inline bool prepare_to_park(Process& self, WakeOn& wake_on) noexcept {
   if (const auto alerts = self.alerts.load(relaxed); alerts != 0) [[unlikely]] {
     const bool must_unwind = (alerts & Process::doomed) != 0 && is_interruptible(self);
-    if (must_unwind || (alerts & Process::urgent_mail) != 0) return self.lock.unlock(), false;
+    if (must_unwind || (alerts & (Process::urgent_mail | Process::has_steps)) != 0) return self.lock.unlock(), false;
     if ((alerts & Process::has_agenda) != 0) wake_on.time = std::min(wake_on.time, self.gate->agenda.earliest());
   }
   self.wake_on = wake_on.message_types;
@@ -74,19 +79,25 @@ struct WakeOn {
   if (prepare_to_park(self, wake_on)) Worker::current()->park(self, wake_on.time);
 }
 
-// Waits until `happened()`, which is read under the lock; whoever makes it true then calls notify() with the event.
-// False if the time came first.
+// Parks once, unless `happened()`, which is read under the lock. Whoever makes it true then calls notify() with the
+// event.
+template <class Happened>
+[[gnu::always_inline]] inline void park_unless(Process& self, const WakeOn& wake_on, Happened happened) {
+  self.lock.lock();
+  if (happened()) {
+    self.lock.unlock();
+  } else {
+    park(self, wake_on);
+  }
+  attend(self);
+}
+
+// Waits until it has happened. False if the time came first.
 template <class Happened>
 bool wait_for_event(Process& self, const WakeOn& wake_on, Happened happened) {
   while (!happened()) {
     if (reached(wake_on.time)) return false;
-    self.lock.lock();
-    if (happened()) {
-      self.lock.unlock();
-    } else {
-      park(self, wake_on);
-    }
-    attend(self);
+    park_unless(self, wake_on, happened);
   }
   return true;
 }

@@ -31,7 +31,7 @@ void IdleWorkers::wake_one() noexcept {
   Sleeper& sleeper = sleepers_.back();  // Its caches are the warmest.
   make_searcher(sleeper);
   lock.unlock();
-  sleeper.bell.ring();
+  poller_.ring(sleeper.bell);
 }
 
 void IdleWorkers::make_searcher(Sleeper& sleeper) noexcept {

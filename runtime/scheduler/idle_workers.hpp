@@ -3,6 +3,7 @@
 #include <boost/intrusive/list.hpp>
 #include <cstdint>
 
+#include "scheduler/poller.hpp"
 #include "support/atomic.hpp"
 #include "support/futex.hpp"
 #include "support/spin_lock.hpp"
@@ -41,6 +42,8 @@ class IdleWorkers {
   unsigned searchers() const noexcept { return searching(counts_.load(relaxed)); }
   bool any() const noexcept { return counts_.load(relaxed) != 0; }
 
+  Poller& poller() noexcept { return poller_; }
+
   // If all of `workers` sleep, returns true and will ring the watcher's bell when one gets up.
   bool watch_if_all_asleep(std::size_t workers) noexcept;
   Bell& watcher_bell() noexcept { return watcher_bell_; }
@@ -62,6 +65,7 @@ class IdleWorkers {
   boost::intrusive::list<Sleeper> sleepers_;
   bool watched_ = false;
   Bell watcher_bell_;
+  Poller poller_{*this};
 };
 
 }  // namespace errand::detail

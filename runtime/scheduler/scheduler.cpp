@@ -31,6 +31,13 @@ void Scheduler::stop() noexcept {
   for (unsigned index = 0; index < worker_count(); ++index) worker(index).ring();
 }
 
+bool Scheduler::is_running(const Task& task) const noexcept {
+  for (unsigned index = 0; index < worker_count(); ++index) {
+    if (worker(index).task() == &task) return true;
+  }
+  return false;
+}
+
 bool Scheduler::has_shared_work() noexcept {
   if (injected_.has_listed_for_certain()) return true;
   for (unsigned index = 0; index < worker_count(); ++index) {

@@ -29,6 +29,9 @@ class Scheduler {
   // From any thread, for a task that is alive.
   void inject(Task& task) noexcept;
   void stop() noexcept;
+  // A hint.
+  bool is_running(const Task& task) const noexcept;
+  Poller& poller() noexcept { return idle_.poller(); }
 
   // For workers.
   RunQueue& injected() noexcept { return injected_; }

@@ -32,7 +32,7 @@ Task* Worker::wait_for_work() noexcept {
       sleeper_.bell.wait(std::min(next_alarm(), clock_now() + nap_time));
     } else {
       idle.lie_down(sleeper_);
-      if (!scheduler_.has_shared_work()) sleeper_.bell.wait(next_alarm());
+      if (!scheduler_.has_shared_work()) scheduler_.poller().sleep(sleeper_.bell, next_alarm());
       idle.get_up(sleeper_);
     }
     task = search();
@@ -48,6 +48,7 @@ Task* Worker::search() noexcept {
   sightings_.clear();
   declined_work_ = false;
   for (Instant now = start, next_look = start;; now = clock_now()) {
+    scheduler_.poller().poll();
     gather_due_work();
     if (Task* task = queue_.pop()) return task;
     if (now >= next_look) {
@@ -66,7 +67,9 @@ bool Worker::steal(bool patiently) noexcept {
   insist([&] { sightings_.resize(workers); });
   for (unsigned step = 0; step < workers; ++step) {
     last_victim_ = (last_victim_ + 1) % workers;
-    if (last_victim_ != index_ && steal_from(scheduler_.worker(last_victim_), patiently)) return true;
+    if (last_victim_ == index_ || !steal_from(scheduler_.worker(last_victim_), patiently)) continue;
+    count_steal();
+    return true;
   }
   return false;
 }
@@ -91,8 +94,8 @@ void Worker::relieve_stalled_workers() noexcept {
   for (unsigned index = 0; index < scheduler_.worker_count(); ++index) {
     Worker& victim = scheduler_.worker(index);
     if (&victim == this || !victim.stalled_.load(relaxed)) continue;
-    queue_.steal_next(victim.queue_);
-    queue_.steal_listed(victim.queue_);
+    const bool took_next = queue_.steal_next(victim.queue_);
+    if (queue_.steal_listed(victim.queue_) || took_next) count_steal();
   }
 }
 

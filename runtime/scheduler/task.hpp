@@ -35,6 +35,9 @@ class Task {
   // Runs instead, on the worker's own stack, when there is no fiber to be had. It must not park.
   virtual void fail_to_run(const char* why) noexcept = 0;
 
+  // Called on its fiber each time that it starts or resumes, while there is a trace.
+  virtual void note_run() noexcept {}
+
   bool unpark() noexcept { return std::exchange(parked, false); }
 
   // The members that a hand-off needs come last, to share a cache line with the first of a derived class's.

@@ -19,10 +19,8 @@ constexpr unsigned ticks_of_eagerness = 20;
 
 }  // namespace
 
-Watchdog::Watchdog(Scheduler& scheduler, std::function<void(const char*)> complain)
-    : scheduler_(scheduler),
-      complain_(std::move(complain)),
-      thread_(start_thread("errand-watchdog", [this] { watch(); })) {}
+Watchdog::Watchdog(Scheduler& scheduler, Listener& listener)
+    : scheduler_(scheduler), listener_(listener), thread_(start_thread("errand-watchdog", [this] { watch(); })) {}
 
 Watchdog::~Watchdog() {
   stopped_.store(true, relaxed);
@@ -33,21 +31,24 @@ Watchdog::~Watchdog() {
 void Watchdog::watch() noexcept {
   Bell& bell = scheduler_.idle().watcher_bell();
   while (!stopped_.load(relaxed)) {
-    if (bell.wait(clock_now() + tick_length)) continue;
-    const unsigned threads = tick();
+    const Instant start = real_now();
+    if (bell.wait(start + tick_length)) continue;
+    const unsigned threads = tick(real_now() - start);
+    listener_.on_tick();
     if (!has_spares_ && scheduler_.idle().watch_if_all_asleep(threads)) bell.wait();
   }
 }
 
-unsigned Watchdog::tick() {
+unsigned Watchdog::tick(Instant::duration elapsed) {
   insist([&] { notes_.resize(scheduler_.worker_count()); });
   unsigned threads = 0;
   unsigned available = 0;
   bool stalled_work = false;
+  bool neglected_io = false;
   has_spares_ = false;
   for (unsigned index = 0; index < notes_.size(); ++index) {
     Worker& worker = scheduler_.worker(index);
-    examine(worker, notes_[index]);
+    neglected_io |= examine(worker, notes_[index], elapsed) && scheduler_.poller().is_free();
     if (!worker.has_thread()) continue;
     ++threads;
     if (is_available(worker)) ++available;
@@ -56,20 +57,23 @@ unsigned Watchdog::tick() {
   }
 
   scheduler_.set_stalled_work(stalled_work);
-  if (stalled_work) scheduler_.idle().notify();
-  if (available == 0 && (stalled_work || scheduler_.injected().has_listed())) start_spare();
+  if (stalled_work || neglected_io) scheduler_.idle().notify();
+  if (available == 0 && (stalled_work || neglected_io || scheduler_.injected().has_listed())) start_spare();
   surplus_ticks_ = has_spares_ && available > 1 ? surplus_ticks_ + 1 : 0;
   if (surplus_ticks_ >= ticks_before_dismissal) dismiss_spares(available - 1);
   return threads;
 }
 
-void Watchdog::examine(Worker& worker, Notes& notes) noexcept {
+bool Watchdog::examine(Worker& worker, Notes& notes, Instant::duration elapsed) noexcept {
   const std::uint64_t picks = worker.picks();
   const std::uint64_t progress = picks - std::exchange(notes.picks, picks);
-  const bool stalled = worker.busy() && progress == 0;
+  const bool busy = worker.busy();
+  if (busy) worker.add_busy_time(elapsed);
+  const bool stalled = busy && progress == 0;
   notes.stalled_ticks = stalled ? notes.stalled_ticks + 1 : 0;
   worker.set_stalled(stalled);
   if (stalled) worker.fire_timeouts(clock_now());
+  if (Task* task = stalled ? worker.task() : nullptr) listener_.on_stall(*task, notes.stalled_ticks * tick_length);
 
   if (progress < slow_picks_per_tick && worker.queue().has_next()) {
     notes.eager_ticks = ticks_of_eagerness;
@@ -78,6 +82,7 @@ void Watchdog::examine(Worker& worker, Notes& notes) noexcept {
   }
   worker.set_eager(notes.eager_ticks > 0);
   worker.end_time_slice();
+  return busy && progress < slow_picks_per_tick;
 }
 
 bool Watchdog::is_available(const Worker& worker) const noexcept {
@@ -90,7 +95,7 @@ void Watchdog::start_spare() {
     has_spares_ = true;
     complained_ = false;
   } catch (const std::exception& error) {
-    if (!std::exchange(complained_, true)) complain_(error.what());
+    if (!std::exchange(complained_, true)) listener_.on_no_spare(error.what());
   }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
-#include <functional>
 #include <thread>
 #include <vector>
 
@@ -11,14 +11,27 @@ namespace errand::detail {
 
 // A thread that keeps one task from holding up the others. Every millisecond it ends each worker's time slice. A
 // worker that has picked no task since the last tick is stalled: the watchdog rings its alarms and has the others take
-// its tasks, and if there are no others it starts a spare, which it dismisses once the stall is over.
+// its tasks, and if there are no others it starts a spare, which it dismisses once the stall is over. I/O that
+// nobody polls meanwhile counts as such a task.
 //
 // States: ticking; dozing, while every worker sleeps; stopped. The notes belong to its thread, and it deals with
 // workers only through their advisory atomics and their locks. The bell publishes `stopped_`.
 class Watchdog {
  public:
-  // `complain` is told, once per spell, why no spare could be started.
-  Watchdog(Scheduler& scheduler, std::function<void(const char*)> complain);
+  // Called on the watchdog's thread.
+  class Listener {
+   public:
+    virtual void on_tick() noexcept = 0;
+    // At each tick of a stall.
+    virtual void on_stall(Task& task, std::chrono::milliseconds length) noexcept = 0;
+    // Once per spell.
+    virtual void on_no_spare(const char* why) noexcept = 0;
+
+   protected:
+    ~Listener() = default;
+  };
+
+  Watchdog(Scheduler& scheduler, Listener& listener);
   ~Watchdog();
 
  private:
@@ -30,14 +43,15 @@ class Watchdog {
 
   void watch() noexcept;
   // Returns how many workers have threads.
-  unsigned tick();
-  static void examine(Worker& worker, Notes& notes) noexcept;
+  unsigned tick(Instant::duration elapsed);
+  // True if the worker is slow to come home.
+  bool examine(Worker& worker, Notes& notes, Instant::duration elapsed) noexcept;
   bool is_available(const Worker& worker) const noexcept;
   void start_spare();
   void dismiss_spares(unsigned surplus) noexcept;
 
   Scheduler& scheduler_;
-  std::function<void(const char*)> complain_;
+  Listener& listener_;
   std::vector<Notes> notes_;
   unsigned surplus_ticks_ = 0;
   bool complained_ = false;

@@ -4,6 +4,7 @@
 
 #include "scheduler/scheduler.hpp"
 #include "support/thread.hpp"
+#include "trace/recorder.hpp"
 
 namespace errand::detail {
 namespace {
@@ -45,6 +46,8 @@ void Worker::join() noexcept {
   if (thread_.joinable()) thread_.join();
 }
 
+void Worker::ring() noexcept { scheduler_.poller().ring(sleeper_.bell); }
+
 void Worker::dismiss() noexcept {
   Duty expected = Duty::on;
   if (duty_.compare_exchange(expected, Duty::dismissed, relaxed)) ring();
@@ -78,18 +81,23 @@ void Worker::run_tasks(Carrier& carrier) {
   Fiber& fiber = worker->running_fiber();
   for (;;) {
     worker->reset_float_mode();  // It travels with the fiber, and must not pass from one task to the next.
-    worker->task_->run();
+    worker->task()->run();
     worker = current();
     worker->release_parked();
     Task* const next = worker->pick();
     if (next != nullptr && next->fiber == nullptr && next->stack_class == fiber.stack_class) {
-      worker->task_ = next;
+      worker->take_up(next);
       continue;
     }
     Context& context = worker->context_for(next);
     worker->fibers_.put(fiber);
     worker = &worker->switch_to(context);
   }
+}
+
+void Worker::trace_switch() noexcept {
+  if (!is_tracing()) return;
+  fiber() != nullptr ? task()->note_run() : record({TraceEvent::Kind::rests});
 }
 
 Worker::Shift::Shift(Worker& worker) noexcept {
@@ -123,13 +131,15 @@ Task* Worker::enter(Task& task) noexcept {
   try {
     if (task.fiber == nullptr) task.fiber = &fibers_.take(task.stack_class);
   } catch (const std::exception& error) {
-    task_ = &task;
+    task_.store(&task, relaxed);
     task.fail_to_run(error.what());
-    task_ = nullptr;
+    forget_task();
     return nullptr;
   }
   switch_to(context_for(&task));
-  return std::exchange(task_, nullptr);
+  Task* const unstarted = this->task();
+  forget_task();
+  return unstarted;
 }
 
 Task* Worker::next_task() noexcept {
@@ -150,6 +160,7 @@ void Worker::begin_turn() noexcept {
   }
   turn_ends_at_.store(count + picks_per_turn, relaxed);
   queue_.demote_next();
+  scheduler_.poller().poll_now_and_then();
   gather_due_work();
   relieve_stalled_workers();
   if (yielded_ != nullptr) queue_.push_woken(*std::exchange(yielded_, nullptr));
@@ -168,6 +179,7 @@ void Worker::gather_due_work() noexcept {
 void Worker::hand_over_everything() noexcept {
   while (Task* task = queue_.pop()) scheduler_.inject(*task);
   fire_timeouts(never);
+  scheduler_.poller().leave_for_good();
 }
 
 }  // namespace errand::detail

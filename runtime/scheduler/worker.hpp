@@ -13,14 +13,15 @@
 #include "scheduler/run_queue.hpp"
 #include "scheduler/task.hpp"
 #include "scheduler/timeouts.hpp"
+#include "support/scrutiny.hpp"
 
 namespace errand::detail {
 
 // A thread that runs tasks.
 //
 // A task that parks picks its successor and switches straight to it. The worker's own context, "home", runs only
-// between turns of a few dozen tasks, or when there is something slow to do: ring alarms, take injected tasks, get a
-// stack, steal, sleep.
+// between turns of a few dozen tasks, or when there is something slow to do: ring alarms, poll for I/O, take injected
+// tasks, get a stack, steal, sleep.
 //
 // Plain members belong to the worker's thread. The atomics are advice exchanged with thieves and the watchdog: they
 // publish no other data and a stale value only delays, so they are relaxed.
@@ -49,9 +50,10 @@ class Worker : private Carrier {
 
   Scheduler& scheduler() const noexcept { return scheduler_; }
   unsigned index() const noexcept { return index_; }
-  Task* task() const noexcept { return task_; }
+  // Other threads may ask too, for a hint.
+  Task* task() const noexcept { return task_.load(relaxed); }
   // The task is about to be recycled or to run elsewhere, though its run() has yet to return.
-  void forget_task() noexcept { task_ = nullptr; }
+  void forget_task() noexcept { task_.store(nullptr, relaxed); }
   Fiber* fiber() noexcept { return &running() == &home() ? nullptr : &running_fiber(); }
 
   void push_woken(Task& task) noexcept {
@@ -75,7 +77,7 @@ class Worker : private Carrier {
   void yield(Task& task) noexcept;
   // The running task carries on with whatever `fiber` does, until that moves it back.
   void move_task_to(Fiber& fiber) noexcept {
-    incoming_ = task_;
+    incoming_ = task();
     switch_to(fiber);
   }
   // Whether a task that could carry on should yield instead.
@@ -90,7 +92,7 @@ class Worker : private Carrier {
 
   void start();
   void join() noexcept;
-  void ring() noexcept { sleeper_.bell.ring(); }
+  void ring() noexcept;
   // Asks a spare worker to hand on its tasks and end its thread.
   void dismiss() noexcept;
   bool on_duty() const noexcept { return duty_.load(relaxed) == Duty::on; }
@@ -99,6 +101,9 @@ class Worker : private Carrier {
   void end_time_slice() noexcept { turn_ends_at_.store(0, relaxed); }
   std::uint64_t picks() const noexcept { return picks_.load(relaxed); }
   bool busy() const noexcept { return busy_.load(relaxed); }
+  std::uint64_t steals() const noexcept { return steals_.load(relaxed); }
+  Instant::duration busy_time() const noexcept { return busy_time_.load(relaxed); }
+  void add_busy_time(Instant::duration time) noexcept { busy_time_.store(busy_time() + time, relaxed); }
   // Other workers take over the tasks of a stalled one, even if they have their own.
   void set_stalled(bool stalled) noexcept { stalled_.store(stalled, relaxed); }
   // An eager worker calls for help even for the task in its slot.
@@ -108,6 +113,7 @@ class Worker : private Carrier {
   void fire_timeouts(Instant now) noexcept;
 
  private:
+  friend struct DebuggerMap;
   enum class Duty : std::uint8_t { off, on, dismissed };
 
   bool offer_next(Task& task) noexcept {
@@ -149,9 +155,14 @@ class Worker : private Carrier {
   static Worker& land(Carrier& carrier) noexcept {
     auto& worker = static_cast<Worker&>(carrier);
     worker.release_parked();
-    worker.task_ = worker.incoming_;
+    worker.take_up(worker.incoming_);
     return worker;
   }
+  void take_up(Task* task) noexcept {
+    task_.store(task, relaxed);
+    if (Scrutiny::exists()) trace_switch();
+  }
+  [[gnu::cold]] void trace_switch() noexcept;
 
   // At home: worker.cpp.
   Task* enter(Task& task) noexcept;
@@ -166,10 +177,11 @@ class Worker : private Carrier {
   bool steal(bool patiently) noexcept;
   bool steal_from(Worker& victim, bool patiently) noexcept;
   void relieve_stalled_workers() noexcept;
+  void count_steal() noexcept { steals_.store(steals() + 1, relaxed); }
   bool should_leave() const noexcept;
 
   Scheduler& scheduler_;
-  Task* task_ = nullptr;
+  Atomic<Task*> task_{nullptr};
   Task* incoming_ = nullptr;
   SpinLock* lock_to_release_ = nullptr;
   Atomic<std::uint64_t> picks_{0};
@@ -194,6 +206,8 @@ class Worker : private Carrier {
   Atomic<bool> busy_{false};
   Atomic<bool> stalled_{false};
   Atomic<Duty> duty_{Duty::off};
+  Atomic<std::uint64_t> steals_{0};
+  Atomic<Instant::duration> busy_time_{};
   IdleWorkers::Sleeper sleeper_;
   std::thread thread_;
 };

@@ -93,7 +93,7 @@ std::optional<std::string> Simulation::run_until(Done done) {
     const bool can_move = insist([&] { return find_next_move(); });
     if (!can_move || steps == max_steps_) {
       return (can_move ? "no end after max_steps = " + std::to_string(steps) : "deadlock: nothing can run") + ":\n" +
-             process_tree(*system_);
+             process_tree();
     }
     const Timetable::Move move = timetable_.take();
     move.sender == 0 ? run_process(move.process) : network_.land_one(move.sender, move.process);

@@ -35,6 +35,7 @@ class Simulation final : public Simulator {
   // In seams.cpp.
   Pid enrol(Process& newborn) noexcept override;
   Process* find(Pid pid) noexcept override;
+  Pid real_pid_of(Pid pid) noexcept override { return cast_[cast_.serial_of(pid)].real_pid; }
   void bury(Process& process, const Reason& reason) noexcept override;
   bool carry(Process& receiver, EnvelopePtr& envelope) noexcept override;
   void land_mail_from_sender(Pid receiver) noexcept override;

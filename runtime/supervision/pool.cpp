@@ -145,6 +145,7 @@ class Pool {
       report_end("pool", plan_, worker.pid, worker.end, [] { return "restarting that worker"; });
     }
     start(worker);
+    current_process()->system->tally.note_restart(worker.pid, plan_.options.label);
   }
 
   const ChildPlan& plan_;

@@ -128,7 +128,7 @@ bool PostBox::hold(EnvelopePtr envelope, Aftermath& aftermath) {
 }
 
 void PostBox::note_litter(std::size_t pieces) noexcept {
-  if (litter_.add(pieces)) litter_.swept(sweep_spent_tickets(waiting_));
+  if (litter_.add(pieces)) sweep_spent_tickets(waiting_, litter_);
 }
 
 std::optional<Pid> PostBox::whereis(const Name& name) {

@@ -33,6 +33,7 @@ class PostBox final : public Membership, public std::enable_shared_from_this<Pos
   bool is_heir_of(const Process& process) const noexcept override;
   bool inherit(Envelope& envelope) noexcept override;
   void on_closing(Pid pid) noexcept override { unbind(pid); }
+  std::string_view name() const noexcept override { return name_->text; }
 
   // For the current runtime's box.
   static bool post(NameEntry& name, EnvelopePtr envelope, Aftermath& aftermath);

@@ -7,6 +7,7 @@
 #include "process/current.hpp"
 #include "process/newborn.hpp"
 #include "process/roles.hpp"
+#include "process/system.hpp"
 #include "supervision/pool.hpp"
 
 namespace errand::detail {
@@ -124,7 +125,9 @@ bool Supervision::do_due_work() {
   Child* const child = children_.take_due();
   if (child == nullptr) return false;
   ++child->restarts;
-  if (const std::optional<Reason> failure = start(*child); failure && !end_) on_end(*child, *failure, true);
+  const std::optional<Reason> failure = start(*child);
+  current_process()->system->tally.note_restart(child->pid, child->plan->options.label);
+  if (failure && !end_) on_end(*child, *failure, true);
   return true;
 }
 

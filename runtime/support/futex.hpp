@@ -15,24 +15,37 @@ void futex_wake(Atomic<std::uint32_t>& word) noexcept;
 
 // Wakes one particular thread. A ring is remembered until a wait consumes it.
 //
-// States: quiet, rung. Anyone rings; one thread waits. The ring releases and the wait acquires, so the woken thread
-// sees why it was rung.
+// States: quiet; rung; away, which is quiet while the thread blocks in something else. Anyone rings; one thread waits.
+// The ring releases and the wait acquires, so the woken thread sees why it was rung. Going away releases and the ring
+// acquires, so the ringer sees where.
 class Bell {
  public:
-  void ring() noexcept {
-    if (rung_.exchange(1, release) == 0) futex_wake(rung_);
+  // True if the thread is away, and the caller must wake it.
+  bool ring() noexcept {
+    const std::uint32_t before = state_.exchange(rung, acq_rel);
+    if (before == quiet) futex_wake(state_);
+    return before == away;
   }
 
   // False if `until` came first.
   bool wait(Instant until = never) noexcept {
-    while (rung_.exchange(0, acquire) == 0) {
-      if (!futex_wait(rung_, 0, until)) return false;
+    while (state_.exchange(quiet, acquire) == quiet) {
+      if (!futex_wait(state_, quiet, until)) return false;
     }
     return true;
   }
 
+  // These two stand around another kind of wait. The first is false if the bell has rung already.
+  bool listen_elsewhere() noexcept {
+    std::uint32_t expected = quiet;
+    return state_.compare_exchange(expected, away, acq_rel);
+  }
+  void stop_listening() noexcept { state_.exchange(quiet, acquire); }
+
  private:
-  Atomic<std::uint32_t> rung_{0};
+  enum : std::uint32_t { quiet, rung, away };
+
+  Atomic<std::uint32_t> state_{quiet};
 };
 
 }  // namespace errand::detail

@@ -7,15 +7,9 @@ constinit thread_local VirtualWorld* world_of_thread = nullptr;
 
 }  // namespace
 
-VirtualWorld::VirtualWorld() noexcept {
-  world_of_thread = this;
-  count.fetch_add(1, std::memory_order_relaxed);
-}
+VirtualWorld::VirtualWorld() noexcept { world_of_thread = this; }
 
-VirtualWorld::~VirtualWorld() {
-  count.fetch_sub(1, std::memory_order_relaxed);
-  world_of_thread = nullptr;
-}
+VirtualWorld::~VirtualWorld() { world_of_thread = nullptr; }
 
 bool VirtualWorld::has_reached(std::chrono::steady_clock::time_point instant) noexcept {
   if (const auto age = instant.time_since_epoch();

@@ -1,13 +1,14 @@
 #pragma once
 
-#include <atomic>
 #include <chrono>
 #include <cstdint>
+
+#include "support/scrutiny.hpp"
 
 namespace errand::detail {
 
 // What a simulation puts in place of the clock and of the source of Refs, on the thread where it lives. It belongs to
-// that thread. The count of them only spares other threads a lookup, so it is relaxed.
+// that thread.
 class VirtualWorld {
  public:
   VirtualWorld(const VirtualWorld&) = delete;
@@ -16,10 +17,8 @@ class VirtualWorld {
   // Later than any machine's uptime, which tells its times from those of the real clock.
   static constexpr std::chrono::steady_clock::time_point start{std::chrono::years{20}};
 
-  // On any thread.
-  static bool exists() noexcept { return __builtin_expect(count.load(std::memory_order_relaxed), 0) != 0; }
   // Null outside a simulation.
-  static VirtualWorld* of_thread() noexcept { return exists() ? look_up() : nullptr; }
+  static VirtualWorld* of_thread() noexcept { return Scrutiny::exists() ? look_up() : nullptr; }
 
   bool has_reached(std::chrono::steady_clock::time_point instant) noexcept;
 
@@ -35,7 +34,7 @@ class VirtualWorld {
  private:
   [[gnu::cold]] static VirtualWorld* look_up() noexcept;
 
-  static inline constinit std::atomic<unsigned> count{0};
+  Scrutiny scrutiny_;
 };
 
 }  // namespace errand::detail

@@ -183,7 +183,7 @@ TEST_CASE("an abnormal exit is logged on one line, with pid, label and reason") 
 
 TEST_CASE("a stopping runtime keeps waiting for a process that holds its thread, and says so") {
   Record record;
-  run(record.hooked({.workers = 2}), [&] {
+  run(record.hooked({.workers = 2, .long_hold = 1h}), [&] {
     spawn({.label = "stubborn"}, [&] {
       send(parent(), Ready{});
       while (record.lines().empty()) std::this_thread::sleep_for(10ms);
@@ -192,7 +192,7 @@ TEST_CASE("a stopping runtime keeps waiting for a process that holds its thread,
   });
   REQUIRE(record.lines().size() == 1);
   CHECK_THAT(record.lines()[0],
-             Contains("still waiting") && Contains("\"stubborn\", which is computing, blocking its thread"));
+             Contains("still waiting") && Contains("\"stubborn\", which is computing or blocking its thread"));
 }
 
 }  // namespace

@@ -42,6 +42,7 @@ class Stage final : public Scenario, private detail::ExitObserver {
     ++unfinished_;
     return process.start();
   }
+  detail::Poller& poller() noexcept { return system_.scheduler.poller(); }
   void set_outsider(std::function<void()> outsider) {
     outsider_ = std::move(outsider);
     ++unfinished_;
@@ -178,6 +179,44 @@ void waiting_for_room(Stage& stage) {
   });
 }
 
+// Its one event sends a parcel. The bell stands for the kernel.
+class Doorbell final : public detail::Reactor {
+ public:
+  explicit Doorbell(Pid receiver) noexcept : receiver_(receiver) {}
+
+  void press() noexcept {
+    pressed_.store(true, detail::release);
+    kernel_.ring();
+  }
+
+  void poll() override {
+    polls_.set(polls_.get() + 1);
+    if (pressed_.exchange(false, detail::acquire)) send(receiver_, pack(0, 1));
+  }
+  void wait(detail::Instant until) override {
+    kernel_.wait(until);
+    poll();
+  }
+  void interrupt() noexcept override { kernel_.ring(); }
+
+ private:
+  Pid receiver_;
+  Data polls_;  // Only one worker at a time may touch it.
+  detail::Atomic<bool> pressed_{false};
+  detail::Bell kernel_;
+};
+
+// The reactor comes while the workers go to sleep. One of them must notice its event, and then a message too.
+void polling(Stage& stage) {
+  const Pid receiver = stage.add([] {
+    for (int count = 0; count < 2; ++count) check(receive<Parcel>().contents.get() == 1, "a message came unwritten");
+  });
+  stage.set_outsider([&stage, receiver] {
+    static_cast<Doorbell&>(stage.poller().install([=] { return std::make_unique<Doorbell>(receiver); })).press();
+    send(receiver, pack(1, 1));
+  });
+}
+
 auto on(unsigned workers, void (*script)(Stage&)) {
   return [=] { return std::make_unique<Stage>(workers, script); };
 }
@@ -196,6 +235,7 @@ std::vector<Plan> runtime_plans() {
        {random, {.preemptions = 1, .watches_members = false}},
        lock},
       {"call for help", on(2, call_for_help), 2, {random}},
+      {"polling", on(2, polling), 3, {random}, {{"Poller::try_take", "exchange"}, {"Poller::give_back", "exchange"}}},
       {"timeout", on(2, timeout), 3, {random}},
       {"signals", on(2, signals), 3, {random}},
       {"calls", on(2, calls), 3, {random}, {{"set_while_open", "compare_exchange"}}},

@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <chrono>
 #include <csignal>
@@ -13,7 +14,6 @@
 #include <errand/inspect.hpp>
 #include <errand/simulate.hpp>
 #include <iostream>
-#include <sstream>
 #include <string>
 #include <string_view>
 
@@ -59,11 +59,7 @@ auto adder() {
 }
 
 bool all_others_are_parked() {
-  std::stringstream lines;
-  dump(lines);
-  int awake = 0;
-  for (std::string line; std::getline(lines, line);) awake += line.find("which is computing") != std::string::npos;
-  return awake == 1;
+  return std::ranges::count_if(processes(), [](const ProcessInfo& info) { return !info.waits_in; }) == 1;
 }
 
 // Inlined, so that a test can stop in an inline frame.

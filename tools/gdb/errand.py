@@ -155,8 +155,7 @@ class Program:
         return running
 
     def _read_wait_name(self, kind):
-        name = read_word(self.map.wait_names + kind * WORD)
-        return printable(read_c_string(name)) if name != 0 else f"wait {kind}"
+        return printable(read_c_string(read_word(self.map.wait_names + kind * WORD)))
 
     @staticmethod
     def _read_place(source_location):

@@ -48,9 +48,9 @@ TEST_CASE("a dump grows no faster than its processes, however deep the tree or f
     receive<Ready>();
     sleep_for(1s);
     const std::string text = dumped();
-    CHECK(std::ranges::count(text, '\n') == links + 2);
+    CHECK(std::ranges::count(text, '\n') == links + 3);
     CHECK(static_cast<long>(text.size()) < 500 * links);
-    CHECK_THAT(text, Contains("queued: 10000 int and more"));
+    CHECK_THAT(text, Contains("queued: 10000 int, 10000 not itemised"));
   });
 }
 

@@ -1,0 +1,12 @@
+foreach(extension html css js)
+  set(file ${CMAKE_CURRENT_SOURCE_DIR}/page/observer.${extension})
+  file(READ ${file} ${extension})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+endforeach()
+configure_file(page.cpp.in page.cpp @ONLY)
+
+add_library(errand_observer observer.cpp census.cpp metrics.cpp page_state.cpp ${CMAKE_CURRENT_BINARY_DIR}/page.cpp)
+add_library(errand::observer ALIAS errand_observer)
+set_target_properties(errand_observer PROPERTIES EXPORT_NAME observer)
+target_link_libraries(errand_observer PUBLIC errand)
+errand_set_up_library(errand_observer)
