@@ -9,6 +9,7 @@ TEST_CASE("each example prints what it should") {
   for (const auto& source : std::filesystem::directory_iterator{TESTS_DIR "/../examples"}) {
     if (source.path().extension() != ".cpp") continue;
     const std::string name = source.path().stem();
+    if (name == "chat_server" || name == "http_bank" || name == "observer_demo") continue;  // See end_to_end/.
     CAPTURE(name);
     const ProgramResult result = run_program(name + " 2>/dev/null");  // Crash reports name pids, which vary.
     CHECK(result.status == 0);
