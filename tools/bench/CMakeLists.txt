@@ -1,9 +1,13 @@
-add_executable(bench bench.cpp contestants.cpp)
+add_executable(bench bench.cpp contestants.cpp echo_load.cpp)
 target_link_libraries(bench PRIVATE tool_support)
 
 add_executable(bench_errand workloads.cpp)
 target_link_libraries(bench_errand PRIVATE errand::errand tool_support)
-add_dependencies(bench bench_errand)
+add_executable(bench_errand_echo echo_server.cpp)
+target_link_libraries(bench_errand_echo PRIVATE errand::errand)
+add_executable(peer_asio peers/peer_asio.cpp)
+target_link_libraries(peer_asio PRIVATE Boost::headers Threads::Threads)
+add_dependencies(bench bench_errand bench_errand_echo peer_asio)
 
 # Each peer that is installed gets a program beside bench. The rest are left out.
 set(bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})

@@ -1,5 +1,7 @@
 // Runs each workload on errand and on every installed peer, in turn, and prints medians and ratios.
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -20,6 +22,7 @@ struct Workload {
   long smallest = 1;  // Sizes are multiples of this.
   bool in_mean = true;
   bool reports_memory = false;
+  long connections = 0;
 };
 
 constexpr std::array workloads{
@@ -34,6 +37,9 @@ constexpr std::array workloads{
     Workload{.name = "timers", .size = 1'000'000},
     Workload{.name = "restart", .size = 100'000, .smallest = 100},
     Workload{.name = "idle", .size = 1'000'000, .smallest = 1000, .reports_memory = true},
+    Workload{.name = "echo_1", .size = 30'000, .in_mean = false, .connections = 1},
+    Workload{.name = "echo_100", .size = 200'000, .in_mean = false, .connections = 100},
+    Workload{.name = "echo_10k", .size = 200'000, .in_mean = false, .connections = 10'000},
     Workload{.name = "restart_throw", .size = 100'000, .smallest = 100},
     Workload{.name = "dynamic_100", .size = 100'000},
     Workload{.name = "dynamic_100k", .size = 100'000},
@@ -46,6 +52,9 @@ constexpr std::array workloads{
     Workload{.name = "full_load", .size = 60'000},
     Workload{.name = "overload", .size = 60'000},
     Workload{.name = "parallel", .size = 64'000, .smallest = 64},
+    Workload{.name = "traced", .size = 2'000'000},
+    Workload{.name = "stats", .size = 1'000'000, .smallest = 1000},
+    Workload{.name = "processes", .size = 1'000'000, .smallest = 1000},
     Workload{.name = "explore", .size = 50'000},
     Workload{.name = "virtual_ticks", .size = 86'400},
     Workload{.name = "parked", .size = 1'000'000, .smallest = 1000, .reports_memory = true},
@@ -78,10 +87,12 @@ using Samples = std::vector<std::vector<double>>;
 struct Results {
   Samples nanoseconds;
   Samples bytes;
+  Samples latency_p99;
 };
 
 Results measure(const std::vector<Contestant>& contestants, const Trial& trial, int runs) {
-  Results results{Samples(contestants.size()), Samples(contestants.size())};
+  const Samples empty(contestants.size());
+  Results results{empty, empty, empty};
   const auto units = static_cast<double>(trial.size);
   for (int run = 0; run < runs; ++run) {
     for (std::size_t index = 0; index < contestants.size(); ++index) {
@@ -93,6 +104,7 @@ Results measure(const std::vector<Contestant>& contestants, const Trial& trial, 
       }
       results.nanoseconds[index].push_back(measurement->milliseconds * 1e6 / units);
       results.bytes[index].push_back(measurement->bytes / units);
+      results.latency_p99[index].push_back(measurement->latency_p99);
     }
   }
   return results;
@@ -131,17 +143,18 @@ void run(const Settings& settings) {
   for (const Workload& workload : workloads) {
     if (!settings.workloads.empty() && std::ranges::count(settings.workloads, workload.name) == 0) continue;
     for (const int workers : settings.workers) {
-      const Trial trial{workload.name, scaled_size(workload, settings.scale), workers};
+      const Trial trial{workload.name, scaled_size(workload, settings.scale), workers, workload.connections};
       const Results results = measure(contestants, trial, settings.runs);
       const double ratio = print_row(workload.name, workers, results.nanoseconds);
       if (workload.reports_memory) print_row("  in bytes", workers, results.bytes);
+      if (workload.connections > 0) print_row("  p99 latency", workers, results.latency_p99);
       if (ratio == 0 || !workload.in_mean) continue;
       log_sum += std::log(ratio);
       ++ratios;
     }
   }
   if (ratios > 0)
-    std::printf("\nGeometric mean of %d ratios, without backlog: %.2fx\n", ratios, std::exp(log_sum / ratios));
+    std::printf("\nGeometric mean of %d ratios, without backlog and echo: %.2fx\n", ratios, std::exp(log_sum / ratios));
 }
 
 void check_workloads(const std::vector<std::string>& names) {
@@ -170,6 +183,10 @@ int main(int argc, char** argv) try {
   add("alone", options::bool_switch(&settings.alone), "leave the peers out");
   tools::parse_command_line(argc, argv, described, options::positional_options_description{}.add("workload", -1));
   if (std::ranges::min(settings.workers) < 1) throw std::runtime_error{"--workers must be positive"};
+  rlimit descriptors{};  // The servers inherit it.
+  getrlimit(RLIMIT_NOFILE, &descriptors);
+  descriptors.rlim_cur = descriptors.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &descriptors);
   bench::run(settings);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "bench: %s\n", error.what());

@@ -7,10 +7,14 @@
 #include <unistd.h>
 
 #include <array>
+#include <csignal>
 #include <filesystem>
 #include <sstream>
 #include <stdexcept>
 #include <system_error>
+#include <utility>
+
+#include "echo_load.hpp"
 
 namespace bench {
 namespace {
@@ -23,6 +27,10 @@ std::string beside_this_program(const char* name) {
 
 Command native(const char* program, const Trial& trial) {
   return {beside_this_program(program), trial.workload, std::to_string(trial.size), std::to_string(trial.workers)};
+}
+
+Command errand(const Trial& trial) {
+  return native(trial.connections > 0 ? "bench_errand_echo" : "bench_errand", trial);
 }
 
 Command go(const Trial& trial) {
@@ -47,57 +55,75 @@ Command erlang(const Trial& trial) {
           std::to_string(trial.size)};
 }
 
-struct Finished {
-  int status = 0;
-  rusage usage{};
-  std::string output;
-};
+// Not popen, which cannot tell one child's peak memory. A child that is still running at the end is killed.
+class Child {
+ public:
+  explicit Child(Command command) {
+    std::vector<char*> arguments;
+    for (std::string& word : command) arguments.push_back(word.data());
+    arguments.push_back(nullptr);
 
-// Not popen, which cannot tell one child's peak memory.
-Finished execute(Command command) {
-  std::vector<char*> arguments;
-  for (std::string& word : command) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw std::system_error{errno, std::generic_category(), "pipe"};
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  close(ends[1]);
-
-  Finished finished;
-  std::array<char, 256> buffer{};
-  for (ssize_t size = 0; (size = read(ends[0], buffer.data(), buffer.size())) > 0;) {
-    finished.output.append(buffer.data(), static_cast<std::size_t>(size));
+    std::array<int, 2> ends{};
+    if (pipe2(ends.data(), O_CLOEXEC) != 0) throw std::system_error{errno, std::generic_category(), "pipe"};
+    output_ = ends[0];
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    const int error = posix_spawnp(&pid_, arguments[0], &actions, nullptr, arguments.data(), environ);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    if (error != 0) throw std::system_error{error, std::generic_category(), command[0]};
   }
-  close(ends[0]);
-  if (error != 0) throw std::system_error{error, std::generic_category(), command[0]};
-  wait4(child, &finished.status, 0, &finished.usage);
-  return finished;
-}
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child() {
+    if (pid_ != 0 && kill(pid_, SIGKILL) == 0) wait();
+    close(output_);
+  }
+
+  std::string read_line() const {
+    std::string line;
+    for (char character = 0; read(output_, &character, 1) == 1 && character != '\n';) line += character;
+    return line;
+  }
+
+  struct End {
+    int status = 0;
+    rusage usage{};
+  };
+  End wait() noexcept {
+    End end;
+    wait4(std::exchange(pid_, 0), &end.status, 0, &end.usage);
+    return end;
+  }
+
+ private:
+  pid_t pid_ = 0;
+  int output_ = -1;
+};
 
 }  // namespace
 
 std::optional<Measurement> Contestant::run(const Trial& trial) const {
-  const Finished finished = execute(command(trial));
-  if (WIFEXITED(finished.status) && WEXITSTATUS(finished.status) == 3) return std::nullopt;
+  Child child{command(trial)};
+  const std::string line = child.read_line();
+  std::istringstream fields{line};
+  if (std::uint16_t port = 0; trial.connections > 0 && fields >> port) return load_echo_server(port, trial);
+
+  const Child::End end = child.wait();
+  if (WIFEXITED(end.status) && WEXITSTATUS(end.status) == 3) return std::nullopt;
   Measurement measurement;
-  std::istringstream fields{finished.output};
   std::string workload;
-  if (finished.status != 0 || !(fields >> workload >> measurement.milliseconds >> measurement.checksum) ||
+  if (end.status != 0 || !(fields >> workload >> measurement.milliseconds >> measurement.checksum) ||
       workload != trial.workload) {
-    throw std::runtime_error{name + " failed on " + trial.workload + ": " + finished.output};
+    throw std::runtime_error{name + " failed on " + trial.workload + ": " + line};
   }
-  if (!(fields >> measurement.bytes)) measurement.bytes = static_cast<double>(finished.usage.ru_maxrss) * 1024;
+  if (!(fields >> measurement.bytes)) measurement.bytes = static_cast<double>(end.usage.ru_maxrss) * 1024;
   return measurement;
 }
 
 std::vector<Contestant> installed_contestants() {
-  std::vector<Contestant> all{{"errand", [](const Trial& trial) { return native("bench_errand", trial); }}};
+  std::vector<Contestant> all{{"errand", errand}};
   const auto add_if_built = [&](const char* file, const Contestant& peer) {
     if (std::filesystem::exists(beside_this_program(file))) all.push_back(peer);
   };
@@ -106,6 +132,7 @@ std::vector<Contestant> installed_contestants() {
   add_if_built("peer_caf", {"CAF", [](const Trial& trial) { return native("peer_caf", trial); }});
   add_if_built("peer_sobjectizer",
                {"SObjectizer", [](const Trial& trial) { return native("peer_sobjectizer", trial); }});
+  add_if_built("peer_asio", {"bare Asio", [](const Trial& trial) { return native("peer_asio", trial); }});
   return all;
 }
 

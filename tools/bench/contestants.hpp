@@ -10,15 +10,18 @@ struct Trial {
   std::string workload;
   long size;
   int workers;
+  long connections = 0;  // To an echo server.
 };
 
 struct Measurement {
   double milliseconds = 0;
   long checksum = 0;
-  double bytes = 0;  // What the program says that it used, or else its peak resident memory.
+  double bytes = 0;        // What the program says that it used, or else its peak resident memory.
+  double latency_p99 = 0;  // Of an echo, in nanoseconds.
 };
 
 // A program that runs one workload, prints "workload milliseconds checksum [bytes]", and exits with 3 if it lacks it.
+// For an echo workload it prints the port that it listens on instead, and serves until it is killed.
 struct Contestant {
   std::string name;
   std::vector<std::string> (*command)(const Trial&);

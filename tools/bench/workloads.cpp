@@ -5,7 +5,9 @@
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
+#include <errand/inspect.hpp>
 #include <errand/testing.hpp>
+#include <errand/trace.hpp>
 #include <map>
 #include <memory>
 #include <string>
@@ -310,6 +312,23 @@ long dynamic(long cycles) {
   return count;
 }
 
+// The program ends before the file is written.
+long traced(long rounds) {
+  static const Trace trace{"/dev/null"};
+  return pingpong(rounds);
+}
+
+template <long (*Count)()>
+long look_at_idle(long servers) {
+  idle(servers);
+  started = now();
+  return Count() - 1;
+}
+
+long count_by_stats() { return static_cast<long>(stats().processes); }
+
+long count_by_processes() { return std::ssize(processes()); }
+
 // A root and two processes pass a number round, once for each seed.
 long explored(long runs) {
   long passed = 0;
@@ -363,6 +382,9 @@ int main(int argc, char** argv) try {
       {"idle", idle},
       {"restart", restart<quit_with_error>},
       {"restart_throw", restart<throw_exception>},
+      {"traced", traced},
+      {"stats", look_at_idle<count_by_stats>},
+      {"processes", look_at_idle<count_by_processes>},
       {"dynamic_100", dynamic<100>},
       {"dynamic_100k", dynamic<100'000>},
   };

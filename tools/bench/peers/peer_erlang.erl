@@ -3,11 +3,30 @@
 -module(peer_erlang).
 -export([main/1, init/1, handle_call/3, handle_cast/2, start_crasher/1]).
 
+main(["echo" ++ _, _]) ->
+    Options = [binary, {ip, loopback}, {active, false}, {nodelay, true}, {backlog, 4096}],
+    {ok, Listener} = gen_tcp:listen(0, Options),
+    {ok, Port} = inet:port(Listener),
+    io:format("~b~n", [Port]),
+    spawn(fun() -> accept(Listener) end),
+    timer:sleep(infinity);
 main([Name, Size]) ->
     logger:set_primary_config(level, none),
     {Micros, Check} = timer:tc(fun() -> run(list_to_atom(Name), list_to_integer(Size)) end),
     io:format("~s ~.3f ~b~n", [Name, Micros / 1000, Check]),
     halt().
+
+accept(Listener) ->
+    {ok, Socket} = gen_tcp:accept(Listener),
+    spawn(fun() -> accept(Listener) end),
+    ok = inet:setopts(Socket, [{active, true}]),
+    echo(Socket).
+
+echo(Socket) ->
+    receive
+        {tcp, Socket, Data} -> gen_tcp:send(Socket, Data), echo(Socket);
+        _ -> ok
+    end.
 
 run(pingpong, N) ->
     rally(spawn(fun ponger/0), N, 0);

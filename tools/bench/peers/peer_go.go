@@ -4,8 +4,10 @@ package main
 
 import (
 	"fmt"
+	"net"
 	"os"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -152,7 +154,37 @@ func idle(n int) (sum int) {
 	return sum
 }
 
+func echo(connection net.Conn) {
+	defer connection.Close()
+	data := make([]byte, 1024)
+	for {
+		size, err := connection.Read(data)
+		if err != nil {
+			return
+		}
+		connection.Write(data[:size])
+	}
+}
+
+func serveEcho() {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		panic(err)
+	}
+	fmt.Println(listener.Addr().(*net.TCPAddr).Port)
+	for {
+		connection, err := listener.Accept()
+		if err != nil {
+			panic(err)
+		}
+		go echo(connection)
+	}
+}
+
 func main() {
+	if strings.HasPrefix(os.Args[1], "echo") {
+		serveEcho()
+	}
 	workloads := map[string]func(int) int{
 		"pingpong": pingpong, "call": call, "ring": ring, "fanin": fanin,
 		"big": big, "skynet": skynet, "timers": timers, "idle": idle,
