@@ -39,16 +39,33 @@ namespace {
   return post_the_long_way(to, record, envelope);
 }
 
-}  // namespace
-
-bool post(Pid to, Envelope* envelope) noexcept {
-  Process* const record = Scrutiny::exists() ? nullptr : real_record_of(to);  // The long way suits any Pid.
-  if (record != nullptr) record->lock.lock();
-  if (record == nullptr || record->id != to || record->phase != Process::Phase::open) [[unlikely]] {
+[[gnu::always_inline]] inline bool post_with_lock(Pid to, Process* record, Envelope* envelope) noexcept {
+  if (record->id != to || record->phase != Process::Phase::open || record->next_arrival_is_noted()) [[unlikely]] {
     return post_through_gate(to, record, envelope);
   }
   return enqueue_and_unlock(*record, *envelope);
 }
+
+[[gnu::noinline]] bool post_after_waiting(Pid to, Process* record, Envelope* envelope) noexcept {
+  record->lock.lock();
+  return post_with_lock(to, record, envelope);
+}
+
+// Each detour is a tail call, so that this saves few registers.
+[[gnu::always_inline]] inline bool post_directly(Pid to, Envelope* envelope) noexcept {
+  Process* const record = Scrutiny::exists() ? nullptr : real_record_of(to);  // The long way suits any Pid.
+  if (record == nullptr) [[unlikely]] {
+    return post_through_gate(to, nullptr, envelope);
+  }
+  if (!record->lock.try_lock()) [[unlikely]] {
+    return post_after_waiting(to, record, envelope);
+  }
+  return post_with_lock(to, record, envelope);
+}
+
+}  // namespace
+
+bool post(Pid to, Envelope* envelope) noexcept { return call_hot<post_directly>(to, envelope); }
 
 bool post(Pid to, EnvelopePtr envelope, Aftermath& aftermath) {
   return post_the_long_way(to, lock_record_of(to), std::move(envelope), aftermath);

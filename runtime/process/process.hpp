@@ -148,8 +148,11 @@ class alignas(cache_line) Process final : public Task {
     unread.append(inbox);  // Saves the receiver from taking the lock again.
     return unpark();
   }
+  bool next_arrival_is_noted() const noexcept { return (arrivals + 1) % 1024 == 0; }
   void count_arrival() noexcept {
-    if (++arrivals % 1024 == 0) note_many_arrivals(*this);
+    const bool is_noted = next_arrival_is_noted();
+    ++arrivals;
+    if (is_noted) note_many_arrivals(*this);
   }
   std::uint32_t queued() const noexcept { return arrivals - departures.load(relaxed) - (gate ? gate->swept : 0); }
   std::uint64_t messages() const noexcept { return arrivals_so_far() - arrivals_at_birth; }

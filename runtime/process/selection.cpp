@@ -83,9 +83,10 @@ template <bool Serving>
 }
 
 template <bool Serving>
-[[gnu::always_inline]] inline Selection wait_and_select(const Signature& signature, void* clauses,
+[[gnu::always_inline]] inline Selection wait_and_select(const Signature* wanted, void* clauses,
                                                         const ReceiveLimits* limits, CallSite site,
                                                         ServerWait* server) {
+  const Signature& signature = *wanted;
   Process& self = begin_wait("receive");
   Timeout timeout{limits};
   const bool resumed = Serving && std::exchange(self.hibernating, false);
@@ -116,7 +117,7 @@ template <bool Serving>
 
 [[gnu::always_inline]] inline Selection serve(const Signature& signature, void* clauses, const ReceiveLimits* limits,
                                               ServerWait& wait) {
-  const Selection selection = wait_and_select<true>(signature, clauses, limits, wait.site, &wait);
+  const Selection selection = call_hot<wait_and_select<true>>(&signature, clauses, limits, wait.site, &wait);
   if (wait.in_pool && selection.clause != Selection::hibernated) current_process()->wants_job.store(false, relaxed);
   return selection;
 }
@@ -138,11 +139,11 @@ const Signature& Signature::any() noexcept {
 }
 
 Selection select(const Signature& signature, void* clauses, CallSite site) {
-  return wait_and_select<false>(signature, clauses, nullptr, site, nullptr);
+  return call_hot<wait_and_select<false>>(&signature, clauses, nullptr, site, nullptr);
 }
 
 Selection select(const Signature& signature, void* clauses, const ReceiveLimits& limits, CallSite site) {
-  return wait_and_select<false>(signature, clauses, &limits, site, nullptr);
+  return call_hot<wait_and_select<false>>(&signature, clauses, &limits, site, nullptr);
 }
 
 Selection select(const Signature& signature, void* clauses, ServerWait& wait) {

@@ -13,4 +13,17 @@ inline constexpr auto seq_cst = std::memory_order_seq_cst;
 
 inline constexpr std::size_t cache_line = 64;
 
+template <auto Function, class... Arguments>
+[[gnu::noinline, gnu::cold]] auto call_out_of_line(Arguments... arguments) {
+  return Function(arguments...);
+}
+
+// Compiles a hot, always inlined function twice, so that the usual copy need not ask at each atomic whether there is a
+// sanitizer to tell.
+template <auto Function, class... Arguments>
+[[gnu::always_inline]] inline auto call_hot(Arguments... arguments) {
+  if (blind_tsan != nullptr) return call_out_of_line<Function>(arguments...);
+  return Function(arguments...);
+}
+
 }  // namespace errand::detail

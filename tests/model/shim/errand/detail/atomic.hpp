@@ -11,6 +11,8 @@
 
 namespace errand::detail {
 
+inline constexpr void (*blind_tsan)(void*) = nullptr;
+
 template <class T>
 class Atomic {
  public:
