@@ -27,12 +27,13 @@ void Poller::leave_for_good() noexcept {
   idle_.notify();
 }
 
-void Poller::poll_if_due(Instant::duration interval) noexcept {
+bool Poller::poll(Instant::duration interval) noexcept {
   const Instant now = real_now();
-  if (now < last_poll_.load(relaxed) + interval || !try_take()) return;
+  if (now < last_poll_.load(relaxed) + interval || !try_take()) return false;
   last_poll_.store(now, relaxed);
   reactor_->poll();
   give_back();
+  return true;
 }
 
 }  // namespace errand::detail

@@ -28,14 +28,8 @@ class Poller {
   // There is a reactor, and nobody is running it. A hint.
   bool is_free() const noexcept { return !taken_.load(relaxed); }
 
-  // For workers.
-  void poll() noexcept {
-    if (is_free()) poll_if_due(Instant::duration::zero());
-  }
-  // For one that has other work, and should spend little of its time on this.
-  void poll_now_and_then() noexcept {
-    if (is_free()) poll_if_due(std::chrono::microseconds{20});
-  }
+  // For workers. False if the reactor is taken, or was polled less than `interval` ago.
+  bool poll(Instant::duration interval) noexcept;
   // Waits for the bell, in the reactor if that is free. It may return early.
   void sleep(Bell& bell, Instant until) noexcept;
   void leave_for_good() noexcept;
@@ -46,7 +40,6 @@ class Poller {
   }
 
  private:
-  void poll_if_due(Instant::duration interval) noexcept;
   bool try_take() noexcept { return !taken_.exchange(true, acq_rel); }
   void give_back() noexcept { taken_.exchange(false, acq_rel); }
 

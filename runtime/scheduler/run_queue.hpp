@@ -46,7 +46,8 @@ class RunQueue {
   // For any thread.
 
   bool has_next() const noexcept { return next_.load(relaxed) != nullptr; }
-  bool has_listed() const noexcept { return listed_.load(relaxed) != 0; }
+  std::size_t listed() const noexcept { return listed_.load(relaxed); }
+  bool has_listed() const noexcept { return listed() != 0; }
   std::uint64_t times_emptied() const noexcept { return times_emptied_.load(relaxed); }
   // Ordered against every push, as the sleep protocol needs.
   bool has_listed_for_certain() noexcept {
@@ -66,9 +67,9 @@ class RunQueue {
     recount();
   }
   void recount() noexcept {
-    const std::size_t listed = woken_.size() + fresh_.size();
-    listed_.store(listed, relaxed);
-    if (listed == 0) times_emptied_.store(times_emptied() + 1, relaxed);
+    const std::size_t count = woken_.size() + fresh_.size();
+    listed_.store(count, relaxed);
+    if (count == 0) times_emptied_.store(times_emptied() + 1, relaxed);
   }
 
   Atomic<Task*> next_{nullptr};

@@ -12,10 +12,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// About what a sleep and a wake-up cost together.
-constexpr auto search_time = 50us;
-// Looking at a busy worker takes cache lines from it. This is also how long a task must wait to be stolen.
-constexpr auto look_interval = 3us;
 // Between searches while others have work that is not worth taking. Sleeping would have them call for help again.
 constexpr auto nap_time = 100us;
 
@@ -47,16 +43,17 @@ Task* Worker::search() noexcept {
   const Instant start = clock_now();
   sightings_.clear();
   declined_work_ = false;
+  bool polled = false;
   for (Instant now = start, next_look = start;; now = clock_now()) {
-    scheduler_.poller().poll();
+    if (!queue_.has_listed()) polled |= poll({});
     gather_due_work();
-    if (Task* task = queue_.pop()) return task;
+    if (Task* task = queue_.pop()) return pacing_.note_found(now - start), task;
     if (now >= next_look) {
       const bool may_spin = scheduler_.may_spin();
       if (steal(may_spin)) continue;
       if (!may_spin) declined_work_ = false;
-      if (now - start >= search_time || !may_spin || should_leave()) return nullptr;
-      next_look = now + look_interval;
+      if (!may_spin || should_leave() || pacing_.gives_up(now - start, polled)) return nullptr;
+      next_look = now + SearchPacing::look_interval;
     }
     relax_cpu();
   }

@@ -1,5 +1,6 @@
 #include "scheduler/worker.hpp"
 
+#include <algorithm>
 #include <exception>
 
 #include "scheduler/scheduler.hpp"
@@ -12,6 +13,7 @@ namespace {
 constexpr std::uint64_t picks_per_turn = 64;
 constexpr std::uint64_t picks_per_promotion = 2048;
 constexpr int injected_per_turn = 32;
+constexpr std::chrono::microseconds poll_interval_when_busy{20};
 
 constinit thread_local Worker* this_worker = nullptr;
 
@@ -160,7 +162,7 @@ void Worker::begin_turn() noexcept {
   }
   turn_ends_at_.store(count + picks_per_turn, relaxed);
   queue_.demote_next();
-  scheduler_.poller().poll_now_and_then();
+  if (count >= may_poll_at_) poll(poll_interval_when_busy);
   gather_due_work();
   relieve_stalled_workers();
   if (yielded_ != nullptr) queue_.push_woken(*std::exchange(yielded_, nullptr));
@@ -173,6 +175,17 @@ void Worker::gather_due_work() noexcept {
     if (task == nullptr) break;
     push_woken(*task);
   }
+}
+
+// It runs as many tasks as one poll woke before the next. Otherwise the queue would fill up with every socket that is
+// ready, and each would have left the caches by its turn.
+bool Worker::poll(Instant::duration interval) noexcept {
+  Poller& poller = scheduler_.poller();
+  if (!poller.is_free()) return false;
+  const std::size_t before = queue_.listed();
+  if (!poller.poll(interval)) return false;
+  may_poll_at_ = picks() + std::max(queue_.listed(), before) - before;
+  return true;
 }
 
 // Tasks woken before their time park again, and so move their alarms to another worker.

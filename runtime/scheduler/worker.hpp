@@ -11,6 +11,7 @@
 #include "context/signal_stack.hpp"
 #include "scheduler/idle_workers.hpp"
 #include "scheduler/run_queue.hpp"
+#include "scheduler/search_pacing.hpp"
 #include "scheduler/task.hpp"
 #include "scheduler/timeouts.hpp"
 #include "support/scrutiny.hpp"
@@ -169,6 +170,7 @@ class Worker : private Carrier {
   Task* next_task() noexcept;
   void begin_turn() noexcept;
   void gather_due_work() noexcept;
+  bool poll(Instant::duration interval) noexcept;
   void hand_over_everything() noexcept;
 
   // Out of work: search.cpp.
@@ -193,6 +195,7 @@ class Worker : private Carrier {
 
   Task* yielded_ = nullptr;
   std::uint64_t promoted_at_ = 0;
+  std::uint64_t may_poll_at_ = 0;
   unsigned index_;
   unsigned last_victim_;
   // What the last look found at each other worker: the counter that moves if it gets on with that work.
@@ -202,6 +205,7 @@ class Worker : private Carrier {
   };
   std::vector<Sighting> sightings_;
   bool declined_work_ = false;
+  SearchPacing pacing_;
 
   Atomic<bool> busy_{false};
   Atomic<bool> stalled_{false};
