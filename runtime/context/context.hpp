@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 
@@ -22,6 +23,12 @@ class Context {
   ~Context();
 
   std::span<std::byte> stack() const noexcept { return stack_; }
+  // Starts to load the innermost frames of a suspended context, all at once.
+  void prefetch_frames() const noexcept {
+    const auto* const innermost = static_cast<const std::byte*>(resume_point_);
+    const std::ptrdiff_t size = std::min<std::ptrdiff_t>(stack_.data() + stack_.size() - innermost, 2048);
+    for (std::ptrdiff_t offset = 0; offset < size; offset += 64) __builtin_prefetch(innermost + offset);
+  }
 
  private:
   friend Carrier;

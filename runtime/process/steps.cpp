@@ -26,6 +26,8 @@ void post_step(Pid process, std::unique_ptr<Step> step) noexcept {
   if (!locked.is_open()) return;
   insist([&] { return &locked->ensure_ties(); })->steps.push_back(*step.release());
   locked->raise_alert(Process::has_steps);
+  // Among thousands of connections, it has left the caches.
+  if (locked->parked && locked->fiber != nullptr) locked->fiber->prefetch_frames();
   locked.wake();
 }
 
