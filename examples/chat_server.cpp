@@ -81,7 +81,7 @@ class Client {
     } else {
       room_.publish(Said{name_ + ": " + line});
     }
-    sleep_for(1ms);  // Or one client could fill everyone's mailbox.
+    sleep_for(50ms);  // Or one client could outrun the others' links, and get them evicted.
   }
 
   tcp::socket socket_;

@@ -118,6 +118,8 @@ void accept_clients(tcp::acceptor* listener, SupervisorRef clients, const Accoun
 
 int main(int argc, char** argv) try {
   run([&] {
+    asio::signal_set signals{io_executor(), SIGINT, SIGTERM};
+    tcp::acceptor listener = listen_on(argc > 2 ? argv[2] : "127.0.0.1", argc > 1 ? argv[1] : "8080");
     Accounts accounts;
     Supervisor bank = supervise({.label = "bank"}, {});
     for (int number = 0; number < 100; ++number) {
@@ -127,8 +129,6 @@ int main(int argc, char** argv) try {
       bank.start_child(child(name.text(), account(1000)).named(name).restart(Restart::temporary).significant());
     }
 
-    asio::signal_set signals{io_executor(), SIGINT, SIGTERM};
-    tcp::acceptor listener = listen_on(argc > 2 ? argv[2] : "127.0.0.1", argc > 1 ? argv[1] : "8080");
     const SupervisorRef clients{bank.start_child(supervisor("clients", {}, {}).restart(Restart::temporary).significant())};
     bank.start_child(child("acceptor", accept_clients, &listener, clients, &accounts).backoff(10ms, 1s));
     signals.async_wait(use_process);

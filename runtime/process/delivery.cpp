@@ -28,7 +28,7 @@ namespace {
 [[gnu::always_inline]] inline bool enqueue_and_unlock(Process& process, Envelope& envelope) noexcept {
   const bool unparked = process.enqueue(envelope);
   process.lock.unlock();
-  if (unparked) schedule(process);
+  if (unparked) schedule(process, Worker::current_on_entry());
   return true;
 }
 
@@ -65,7 +65,7 @@ namespace {
 
 }  // namespace
 
-bool post(Pid to, Envelope* envelope) noexcept { return call_hot<post_directly>(to, envelope); }
+[[gnu::noinline]] bool post(Pid to, Envelope* envelope) noexcept { return call_hot<post_directly>(to, envelope); }
 
 bool post(Pid to, EnvelopePtr envelope, Aftermath& aftermath) {
   return post_the_long_way(to, lock_record_of(to), std::move(envelope), aftermath);

@@ -176,7 +176,17 @@ void end_without_unwinding(Process& self) noexcept {
   close(self, estate, Reason::killed());
 }
 
+void add_waiting_destructor(Process& self) { ++self.ensure_extras().waiting_destructors; }
+
+void remove_waiting_destructor(Pid owner) noexcept {
+  if (Process* self = current_process(); self != nullptr && self->id == owner) --self->extras->waiting_destructors;
+}
+
 void end_without_stack(Process& self, const char* why) noexcept {
+  if (self.extras && self.extras->waiting_destructors > 0) {
+    self.lock.lock();
+    return Worker::current()->park_without_stack(self, clock_now() + std::chrono::milliseconds{10});
+  }
   self.waits_forbidden_in = "a process that has no stack";
   finish(self, insist([&] { return Reason::error(why); }));
 }

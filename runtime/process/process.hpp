@@ -29,6 +29,9 @@ class System;
 // In ending.cpp.
 void run_to_end(Process& self) noexcept;
 void end_without_stack(Process& self, const char* why) noexcept;
+// For the owner of an object whose destructor may wait. While it has one, it waits for a stack rather than end without.
+void add_waiting_destructor(Process& self);
+void remove_waiting_destructor(Pid owner) noexcept;
 // Frees what the process holds outside its stack and body, and tells nobody. Its record is never used again.
 void end_without_unwinding(Process& self) noexcept;
 
@@ -96,6 +99,7 @@ struct Extras : Pooled {
   EnvelopeQueue urgent_unread;
   PooledMap<Ref, Pid> watching;  // Until the Down is received.
   Litter litter;
+  unsigned waiting_destructors = 0;
 };
 
 // What a parked process is in. `Process::awaited` is the Signature of a receive or a server, or the Exchange of a call.

@@ -25,7 +25,8 @@ namespace detail {
 // under the process's lock instead; the waiter takes the mutex again before it acts, or frees the state.
 class ScopeState final : public ExitObserver {
  public:
-  explicit ScopeState(const Process& owner) noexcept : system_(*owner.system), owner_(owner.id) {}
+  explicit ScopeState(Process& owner) : system_(*owner.system), owner_(owner.id) { add_waiting_destructor(owner); }
+  ~ScopeState() { remove_waiting_destructor(owner_); }
 
   Pid start(const SpawnOptions& options, BodyPtr body) {
     Newborn child{system_, options, std::move(body)};

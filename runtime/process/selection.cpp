@@ -87,7 +87,7 @@ template <bool Serving>
                                                         const ReceiveLimits* limits, CallSite site,
                                                         ServerWait* server) {
   const Signature& signature = *wanted;
-  Process& self = begin_wait("receive");
+  Process& self = begin_wait("receive", Worker::current_on_entry());
   Timeout timeout{limits};
   const bool resumed = Serving && std::exchange(self.hibernating, false);
   if (resumed) timeout.resume(server->due);
@@ -138,19 +138,21 @@ const Signature& Signature::any() noexcept {
   return signature;
 }
 
-Selection select(const Signature& signature, void* clauses, CallSite site) {
+[[gnu::noinline]] Selection select(const Signature& signature, void* clauses, CallSite site) {
   return call_hot<wait_and_select<false>>(&signature, clauses, nullptr, site, nullptr);
 }
 
-Selection select(const Signature& signature, void* clauses, const ReceiveLimits& limits, CallSite site) {
+[[gnu::noinline]] Selection select(const Signature& signature, void* clauses, const ReceiveLimits& limits,
+                                   CallSite site) {
   return call_hot<wait_and_select<false>>(&signature, clauses, &limits, site, nullptr);
 }
 
-Selection select(const Signature& signature, void* clauses, ServerWait& wait) {
+[[gnu::noinline]] Selection select(const Signature& signature, void* clauses, ServerWait& wait) {
   return serve(signature, clauses, nullptr, wait);
 }
 
-Selection select(const Signature& signature, void* clauses, const ReceiveLimits& limits, ServerWait& wait) {
+[[gnu::noinline]] Selection select(const Signature& signature, void* clauses, const ReceiveLimits& limits,
+                                   ServerWait& wait) {
   return serve(signature, clauses, &limits, wait);
 }
 

@@ -12,6 +12,11 @@
 namespace errand::detail {
 namespace {
 
+// A process that always has mail, or steps, would otherwise never leave its worker.
+void yield_if_slice_is_over(Process& self) noexcept {
+  if (Worker* worker = Worker::current(); worker->time_slice_is_over()) worker->yield(self);
+}
+
 void collect_urgent_mail(Process& self) {
   EnvelopeQueue& unread = self.ensure_extras().urgent_unread;
   const Locked locked{self};
@@ -42,7 +47,10 @@ void sleep(const char* call, TimeLimit limit, CallSite site) {
 
 bool attend_to_alerts(Process& self) {
   // First, since these may bring in messages that were sent after a signal.
-  if (self.has_alert(Process::has_steps)) run_steps(self);
+  if (self.has_alert(Process::has_steps)) {
+    run_steps(self);
+    yield_if_slice_is_over(self);
+  }
   if (self.has_alert(Process::has_agenda) && reached(self.gate->next_time.load(relaxed))) catch_up(self);
   if (self.has_alert(Process::litter)) collect_litter(self);
 
@@ -57,8 +65,7 @@ bool prepare_to_wait(Process& self, const char* call) {
     throw std::logic_error{std::string{"errand::"} + call + " waits, so it must not be called in " +
                            self.waits_forbidden_in};
   }
-  // A process that always has mail would otherwise never leave its worker.
-  if (Worker* worker = Worker::current(); worker->time_slice_is_over()) worker->yield(self);
+  yield_if_slice_is_over(self);
   if (attend_to_alerts(self)) return true;
   // A wait on the way out leaves these to fail with the exit's reason.
   if (self.unanswered != nullptr && !self.finishing && std::uncaught_exceptions() == 0) {

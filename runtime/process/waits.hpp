@@ -32,8 +32,8 @@ bool prepare_to_wait(Process& self, const char* call);
 }
 
 // Null on an ordinary thread. Throws if it may not wait here. May yield, and may unwind the process.
-[[gnu::always_inline]] inline Process* begin_wait_if_process(const char* call) {
-  const Worker* const worker = Worker::current();
+[[gnu::always_inline]] inline Process* begin_wait_if_process(const char* call,
+                                                             const Worker* worker = Worker::current()) {
   if (worker == nullptr) return nullptr;
   Task* const task = worker->task();
   if (task == nullptr) throw_waiting_on_worker(call);
@@ -45,8 +45,8 @@ bool prepare_to_wait(Process& self, const char* call);
   return &self;
 }
 
-[[gnu::always_inline]] inline Process& begin_wait(const char* call) {
-  Process* const self = begin_wait_if_process(call);
+[[gnu::always_inline]] inline Process& begin_wait(const char* call, const Worker* worker = Worker::current()) {
+  Process* const self = begin_wait_if_process(call, worker);
   if (self == nullptr) throw_outside_process(call);
   return *self;
 }

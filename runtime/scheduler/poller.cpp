@@ -8,6 +8,7 @@ Reactor& Poller::install(const std::function<std::unique_ptr<Reactor>()>& make) 
   const std::lock_guard guard{installing_};
   if (!reactor_) {
     reactor_ = make();
+    installed_.store(true, relaxed);
     give_back();
     idle_.notify();
   }

@@ -14,10 +14,10 @@ class IdleWorkers;
 
 // Who runs a scheduler's reactor. Workers poll it between turns and while they search, and one sleeps in it.
 //
-// States: free, or taken by one worker. It counts as taken until there is a reactor, so a program without I/O only
-// reads that flag. A worker that finds it taken sleeps on its bell, trusting the holder to come back. So whoever frees
-// it and will not come back calls IdleWorkers::notify(). Every exchange of the flag releases and acquires, which shows
-// that caller the sleeper, and hands the reactor from one holder to the next.
+// States: free, or taken by one worker. It counts as taken until there is a reactor. A worker that finds it taken
+// sleeps on its bell, trusting the holder to come back. So whoever frees it and will not come back calls
+// IdleWorkers::notify(). Every exchange of the flag releases and acquires, which shows that caller the sleeper, and
+// hands the reactor from one holder to the next.
 class Poller {
  public:
   explicit Poller(IdleWorkers& idle) noexcept : idle_(idle) {}
@@ -26,7 +26,7 @@ class Poller {
   Reactor& install(const std::function<std::unique_ptr<Reactor>()>& make);
 
   // There is a reactor, and nobody is running it. A hint.
-  bool is_free() const noexcept { return !taken_.load(relaxed); }
+  bool is_free() const noexcept { return installed_.load(relaxed) && !taken_.load(relaxed); }
 
   // For workers. False if the reactor is taken, or was polled less than `interval` ago.
   bool poll(Instant::duration interval) noexcept;
@@ -43,11 +43,12 @@ class Poller {
   bool try_take() noexcept { return !taken_.exchange(true, acq_rel); }
   void give_back() noexcept { taken_.exchange(false, acq_rel); }
 
-  alignas(cache_line) Atomic<bool> taken_{true};
-  Atomic<Instant> last_poll_{};  // A hint.
+  alignas(cache_line) Atomic<bool> installed_{false};  // A hint, and all that a busy worker reads if there is no I/O.
   std::unique_ptr<Reactor> reactor_;
   IdleWorkers& idle_;
   std::mutex installing_;
+  alignas(cache_line) Atomic<bool> taken_{true};
+  Atomic<Instant> last_poll_{};  // A hint.
 };
 
 }  // namespace errand::detail

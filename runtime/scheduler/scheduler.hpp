@@ -65,21 +65,19 @@ class Scheduler {
   Visitors injectors_;
 };
 
-inline Worker* local_worker_for(const Task& task) noexcept {
-  Worker* const worker = Worker::current();
-  return worker != nullptr && &worker->scheduler() == task.scheduler ? worker : nullptr;
+inline bool may_run(const Worker* worker, const Task& task) noexcept {
+  return worker != nullptr && &worker->scheduler() == task.scheduler;
 }
 
 // Makes runnable a task that the caller has unparked.
-inline void schedule(Task& task) noexcept {
-  if (Worker* worker = local_worker_for(task)) return worker->push_woken(task);
-  task.scheduler->inject(task);
+inline void schedule(Task& task, Worker* current = Worker::current()) noexcept {
+  may_run(current, task) ? current->push_woken(task) : task.scheduler->inject(task);
 }
 
 // Makes runnable a task that has never run.
 inline void schedule_fresh(Task& task) noexcept {
-  if (Worker* worker = local_worker_for(task)) return worker->push_fresh(task);
-  task.scheduler->inject(task);
+  Worker* const current = Worker::current();
+  may_run(current, task) ? current->push_fresh(task) : task.scheduler->inject(task);
 }
 
 }  // namespace errand::detail

@@ -32,7 +32,7 @@ class Task {
 
   // Runs on a fiber. Unless it has parked without its stack, the task has ended when this returns.
   virtual void run() noexcept = 0;
-  // Runs instead, on the worker's own stack, when there is no fiber to be had. It must not park.
+  // Runs instead, on the worker's own stack, when there is no fiber to be had. It may park only without a stack.
   virtual void fail_to_run(const char* why) noexcept = 0;
 
   // Called on its fiber each time that it starts or resumes, while there is a trace.

@@ -15,9 +15,9 @@ constexpr std::uint64_t picks_per_promotion = 2048;
 constexpr int injected_per_turn = 32;
 constexpr std::chrono::microseconds poll_interval_when_busy{20};
 
-constinit thread_local Worker* this_worker = nullptr;
-
 }  // namespace
+
+constinit thread_local Worker* Worker::this_worker = nullptr;
 
 // Opaque even to link-time optimisation, or the thread's address would be kept across a switch.
 [[gnu::noinline]] Worker* Worker::current() noexcept {
@@ -136,6 +136,7 @@ Task* Worker::enter(Task& task) noexcept {
     task_.store(&task, relaxed);
     task.fail_to_run(error.what());
     forget_task();
+    release_parked();
     return nullptr;
   }
   switch_to(context_for(&task));

@@ -43,6 +43,8 @@ class Worker : private Carrier {
 
   // The calling thread's worker, or null. A wait may change the thread, so ask again after one.
   static Worker* current() noexcept;
+  // The same without a call. Only for a function that is never inlined, and before it has switched stacks.
+  [[gnu::always_inline]] static Worker* current_on_entry() noexcept { return this_worker; }
   static void set_current(Worker* worker) noexcept;
   // The entry point of every fiber.
   [[noreturn]] static void run_tasks(Carrier& carrier);
@@ -181,6 +183,8 @@ class Worker : private Carrier {
   void relieve_stalled_workers() noexcept;
   void count_steal() noexcept { steals_.store(steals() + 1, relaxed); }
   bool should_leave() const noexcept;
+
+  static constinit thread_local Worker* this_worker;
 
   Scheduler& scheduler_;
   Atomic<Task*> task_{nullptr};

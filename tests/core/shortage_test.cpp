@@ -32,6 +32,12 @@ TEST_CASE("memory that vanishes at any moment causes no abort and no hang") {
   CHECK_THAT(output_of("thief"), Contains("bytes: 1048576"));
 }
 
+TEST_CASE("a server whose state has to wait as it ends waits for a stack, instead of ending without one") {
+  if (instrumented) return skip(needs_a_limit);
+  CHECK_THAT(output_of("stack"),
+             Contains("while the stack is taken: waiting") && Contains("once it is free: answered"));
+}
+
 TEST_CASE("whatever gets no thread says so, and names the limits") {
   if (instrumented) return skip(needs_a_limit);
   const std::string limits = ": check ulimit -u, ulimit -v";

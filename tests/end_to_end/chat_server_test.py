@@ -1,3 +1,4 @@
+import concurrent.futures
 import contextlib
 import random
 import resource
@@ -5,7 +6,6 @@ import signal
 import socket
 import struct
 import subprocess
-import threading
 import unittest
 
 from harness import BIN_DIR, Server, eventually, is_sanitized, main
@@ -65,15 +65,18 @@ class ChatServer(unittest.TestCase):
 
     def test_a_slow_reader_is_evicted_and_the_rest_lose_nothing(self):
         server = self.start()
-        talker, slow = Chatter(server, "talker"), Chatter(server, receive_buffer=1024)
+        slow = Chatter(server, receive_buffer=1024)
+        talkers = [Chatter(server, f"talker{number}") for number in range(30)]
         open_at_first = server.descriptors()
-        lines = [f"{number} {'x' * 900}" for number in range(1500)]
-        writer = threading.Thread(target=lambda: [talker.say(line) for line in lines])
-        writer.start()
-        self.assertEqual([talker.hear() for _ in lines], [f"talker: {line}" for line in lines])
-        writer.join()
+        lines = [f"{number} {'x' * 900}" for number in range(45)]
+        for talker in talkers:
+            talker.say("\n".join(lines))
+        with concurrent.futures.ThreadPoolExecutor(len(talkers)) as threads:
+            heard = list(threads.map(lambda talker: [talker.hear() for _ in range(30 * 45)], talkers))
+        for each in heard:
+            self.assertEqual([line for line in each if line.startswith("talker7:")], [f"talker7: {line}" for line in lines])
         eventually(lambda: server.descriptors() == open_at_first - 1)
-        self.assertLess(len(list(iter(slow.hear, ""))), len(lines))
+        self.assertLess(len(list(iter(slow.hear, ""))), 30 * 45)
 
     def test_a_client_that_disconnects_stalls_or_sends_rubbish_costs_only_its_own_process(self):
         server = self.start()

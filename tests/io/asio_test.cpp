@@ -139,6 +139,40 @@ TEST_CASE("a process may be killed at any point of any operation") {
   });
 }
 
+// Like a WebSocket's read while the peer sends nothing but pongs.
+struct EndlessLoop {
+  template <class Handler>
+  void operator()(Handler handler) const {
+    const auto executor = handler.get_executor();
+    asio::post(executor, [handler = std::move(handler)]() mutable { EndlessLoop{}(std::move(handler)); });
+  }
+};
+
+void never_notices_cancellation(UseProcess token) { asio::async_initiate<UseProcess, void()>(EndlessLoop{}, token); }
+
+TEST_CASE("an operation that is always busy still ends on a timeout or an exit") {
+  run_on_each([] {
+    CHECK(error_of([] { never_notices_cancellation(use_process(5ms)); }) == asio::error::timed_out);
+    const auto [busy, ref] = spawn_monitor(never_notices_cancellation, use_process);
+    REQUIRE(eventually([pid = busy] { return process_info(pid)->io_events > 100; }));
+    kill(busy);
+    CHECK(await_down(ref) == Kind::killed);
+  });
+}
+
+TEST_CASE("a coroutine may be cancelled just as it finishes") {
+  run_on_each([] {
+    const auto race = [] {
+      for (int round = 0; round < 2000; ++round) {
+        const PendingIo<int> pending = asio::co_spawn(io_executor(), if_positive(1), use_mailbox);
+        for (const auto until = now() + round % 40 * 1us; now() < until;) {
+        }
+      }
+    };
+    CHECK(outcome_of(race, {.pinned = true}) == Kind::normal);
+  });
+}
+
 TEST_CASE("an operation goes on under an Uninterruptible guard") {
   run_on_each([] {
     SocketPair pair;

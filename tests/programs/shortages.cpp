@@ -168,6 +168,31 @@ void come_and_go() {
   runtime.run(show_that_it_still_works);
 }
 
+// Only one stack of this size fits in the address space.
+void wake_without_a_stack() {
+  run({.workers = 1}, [] {
+    const SpawnOptions large{.stack_size = std::size_t{512} << 20};
+    const auto with_child = [] {
+      auto scope = std::make_unique<Scope>();
+      scope->spawn(idle);
+      return scope;
+    };
+    const auto answer = [](Pid from) { send(from, true); };
+    const Pid owner = spawn(large, server(with_child, answer));
+    send(owner, self()), receive<bool>();
+    Pid squatter;
+    // A spare thread may still have that stack at hand, and the squatter then gets none.
+    const auto has_stack = [](bool) { return true; };
+    do {
+      squatter = spawn_monitor(large, [=] { answer(parent()), idle(); }).pid;
+    } while (!receive(has_stack, [](const Down&) { return false; }));
+    send(owner, self());
+    say("while the stack is taken", receive<bool>(50ms) ? "answered" : "waiting");
+    kill(squatter);
+    say("once it is free", receive<bool>(60s) ? "answered" : "waiting");
+  });
+}
+
 void forbid_threads() {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
@@ -213,6 +238,7 @@ int main(int argc, char** argv) {
       {"ending", end_everything_without_memory},
       {"thief", outlast_a_thief},
       {"come_and_go", come_and_go},
+      {"stack", wake_without_a_stack},
       {"threads", run_out_of_threads},
   };
   for (int index = 1; index < argc; ++index) cases.at(argv[index])();

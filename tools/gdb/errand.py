@@ -86,7 +86,7 @@ Map = collections.namedtuple(
        id phase parked hibernating fiber label waiting_in waiting_at fiber_resume_point worker_task""",
 )
 
-THIS_WORKER = "_ZN6errand6detail12_GLOBAL__N_111this_workerE"  # A thread-local in runtime/scheduler/worker.cpp.
+THIS_WORKER = "_ZN6errand6detail6Worker11this_workerE"  # A thread-local in runtime/scheduler/worker.cpp.
 
 
 def symbol_of_this_worker():

@@ -5,7 +5,9 @@
 #include <boost/asio/cancellation_signal.hpp>
 #include <boost/asio/error.hpp>
 #include <boost/asio/execution/blocking.hpp>
+#include <boost/asio/post.hpp>
 #include <boost/system/system_error.hpp>
+#include <errand/detail/asio_reactor.hpp>
 #include <errand/detail/io_operation.hpp>
 #include <errand/detail/step.hpp>
 #include <exception>
@@ -21,7 +23,8 @@ namespace errand::detail {
 // them races with the process's own use of the stream, or with its cancelling.
 class ProcessExecutor {
  public:
-  explicit ProcessExecutor(Pid process) noexcept : process_(process) {}
+  explicit ProcessExecutor(const IoOperation& operation) noexcept
+      : process_(operation.owner()), operation_(operation.ref()) {}
   bool operator==(const ProcessExecutor&) const noexcept = default;
 
   static constexpr auto query(boost::asio::execution::blocking_t /*property*/) noexcept {
@@ -30,18 +33,19 @@ class ProcessExecutor {
 
   template <class Function>
   void execute(Function function) const {
-    post_step(process_, std::make_unique<StepOf<Function>>(std::move(function)));
+    post_step(process_, std::make_unique<StepOf<Function>>(operation_, std::move(function)));
   }
 
  private:
   template <class Function>
   struct StepOf final : Step {
-    explicit StepOf(Function&& given) : function(std::move(given)) {}
+    StepOf(Ref of, Function&& given) : Step(of), function(std::move(given)) {}
     void run() override { function(); }
     Function function;
   };
 
   Pid process_;
+  Ref operation_;
 };
 
 template <class T>
@@ -61,13 +65,24 @@ struct IoResult : IoValues<Parameters...> {};
 template <IoFailure Failure, class... Values>
 struct IoResult<Failure, Values...> : IoValues<Values...> {};
 
+// Never inlined, since Asio reads a thread-local here, just after a wait.
+struct Cancellation : boost::asio::cancellation_signal, Pooled {
+  [[gnu::noinline]] ~Cancellation() { asm volatile(""); }
+};
+
 template <class R>
 class IoOutcome final : public IoOperation, public Pooled {
  public:
   explicit IoOutcome(Delivery delivery) : IoOperation(delivery) {}
-  ~IoOutcome() { withdraw(CallSite::unknown()); }
+  // The co_spawn of Boost 1.81 passes a cancellation on through its executor, with a bare pointer into the signal. So
+  // the signal goes through that queue behind it.
+  ~IoOutcome() {
+    withdraw(CallSite::unknown());
+    if (was_cancelled_ && exception_)
+      boost::asio::post(AsioReactor::current_context(), [kept = std::move(cancellation_)] {});
+  }
 
-  boost::asio::cancellation_slot slot() noexcept { return cancellation_.slot(); }
+  boost::asio::cancellation_slot slot() noexcept { return cancellation_->slot(); }
 
   template <class... Values>
   void store(Values&&... values) {
@@ -78,13 +93,16 @@ class IoOutcome final : public IoOperation, public Pooled {
 
   // Once it is settled.
   R take(bool in_time) {
-    if (!value_) throw boost::system::system_error{boost::asio::error::operation_aborted, "its handler was destroyed"};
-    if (error_ || exception_) throw_failure(in_time);
+    if (!value_) error_ = boost::asio::error::operation_aborted;  // Its handler was destroyed.
+    if (error_ || (exception_ && *exception_)) throw_failure(in_time);
     if constexpr (!std::is_void_v<R>) return std::move(*value_);
   }
 
  private:
-  void request_cancellation() override { cancellation_.emit(boost::asio::cancellation_type::terminal); }
+  void request_cancellation() override {
+    was_cancelled_ = true;
+    cancellation_->emit(boost::asio::cancellation_type::terminal);
+  }
 
   [[noreturn]] void throw_failure(bool in_time) const {
     const auto throw_if_timed_out = [in_time](boost::system::error_code error) {
@@ -94,17 +112,18 @@ class IoOutcome final : public IoOperation, public Pooled {
     throw_if_timed_out(error_);
     if (error_) throw boost::system::system_error{error_};
     try {
-      std::rethrow_exception(exception_);
+      std::rethrow_exception(*exception_);
     } catch (const boost::system::system_error& error) {
       throw_if_timed_out(error.code());
       throw;
     }
   }
 
-  boost::asio::cancellation_signal cancellation_;
+  std::unique_ptr<Cancellation> cancellation_ = std::make_unique<Cancellation>();
+  bool was_cancelled_ = false;
   std::optional<std::conditional_t<std::is_void_v<R>, std::tuple<>, R>> value_;
   boost::system::error_code error_;
-  std::exception_ptr exception_;
+  std::optional<std::exception_ptr> exception_;  // Only for the likes of co_spawn.
 };
 
 template <class... Parameters>
@@ -136,8 +155,7 @@ class IoHandler {
     void operator()(Outcome* outcome) const noexcept { outcome->settle(); }
   };
 
-  explicit IoHandler(Outcome& outcome) noexcept
-      : outcome_(&outcome), executor_(outcome.owner()), slot_(outcome.slot()) {
+  explicit IoHandler(Outcome& outcome) noexcept : outcome_(&outcome), executor_(outcome), slot_(outcome.slot()) {
     outcome.begin();
   }
 

@@ -27,6 +27,7 @@ class AsioReactor final : public Reactor {
   // run_one_until() would round the time up to a millisecond.
   void wait(Instant until) override {
     if (until < armed_for_) {
+      armed_for_ = Instant::max();  // In case arming throws.
       alarm_.expires_at(until);
       alarm_.async_wait([this](boost::system::error_code cancelled) {
         if (!cancelled) armed_for_ = Instant::max();

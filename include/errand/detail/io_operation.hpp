@@ -38,13 +38,14 @@ class IoOperation {
  protected:
   // Throws std::logic_error outside a process, and under simulation.
   explicit IoOperation(Delivery delivery);
-  ~IoOperation() = default;
+  ~IoOperation();
 
  private:
   virtual void request_cancellation() = 0;
 
   Pid owner_;
-  Ref ref_;  // Only for delivery to the mailbox.
+  Ref ref_ = make_ref();
+  Delivery delivery_;
   TicketRef notice_;
   Atomic<bool> pending_{false};
 };
