@@ -29,7 +29,7 @@ const Name audit{"audit"};
 void shopper(unsigned seed) {
   for (std::minstd_rand random{seed};;) {
     const double seconds = std::chrono::duration<double>{now().time_since_epoch()}.count();
-    sleep_for(std::chrono::duration<double, std::milli>{(7 + 5 * std::sin(seconds / 3.2)) * (0.5 + static_cast<double>(random() % 100) / 100)});
+    sleep_for(std::chrono::duration<double, std::milli>{(16 + 10 * std::sin(seconds / 3.2)) * (0.5 + static_cast<double>(random() % 100) / 100)});
     send(checkout, Order{static_cast<long>(random())});
   }
 }
@@ -38,7 +38,7 @@ void check_out(const Order& order) {
   call(stock, Reserve{});
   for (const auto until = now() + 10us; now() < until;) {
   }
-  if (order.number % 60'000 == 0) throw std::out_of_range{"order " + std::to_string(order.number) + " has no items"};
+  if (order.number % 40'000 == 0) throw std::out_of_range{"order " + std::to_string(order.number) + " has no items"};
   send(payments, order);
 }
 

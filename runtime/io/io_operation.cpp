@@ -21,7 +21,7 @@ IoOperation::IoOperation(Delivery delivery) : delivery_(delivery) {
   const char* const token = delivery == Delivery::wait ? "use_process" : "use_mailbox";
   require_real_world(token);
   owner_ = (delivery == Delivery::wait ? begin_wait(token) : require_process(token)).id;
-  if (delivery == Delivery::mailbox) add_waiting_destructor(*current_process());
+  if (delivery == Delivery::mailbox) add_waiting_destructor(require_process(token));
 }
 
 IoOperation::~IoOperation() {
@@ -39,8 +39,8 @@ void IoOperation::settle() noexcept {
 }
 
 bool IoOperation::await(TimeLimit limit, CallSite site) {
-  Process& self =
-      check_owner(delivery_ == Delivery::mailbox ? begin_wait("PendingIo::get") : *current_process(), owner_);
+  Process& self = check_owner(
+      delivery_ == Delivery::mailbox ? begin_wait("PendingIo::get") : require_process("use_process"), owner_);
   const bool in_time = wait_for_event(self, {Wait::io, site, this, limit.deadline()}, [this] { return settled(); });
   withdraw(site);
   return in_time;
