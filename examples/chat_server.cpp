@@ -107,6 +107,7 @@ void accept_clients(tcp::acceptor* listener, std::chrono::seconds idle_limit) {
 int main(int argc, char** argv) try {
   run([&] {
     const std::chrono::seconds idle_limit{argc > 3 ? boost::lexical_cast<int>(argv[3]) : 300};
+    if (idle_limit <= 0s) throw std::invalid_argument{"IDLE_SECONDS must be positive"};
     asio::signal_set signals{io_executor(), SIGINT, SIGTERM};
     tcp::acceptor listener = listen_on(argc > 2 ? argv[2] : "127.0.0.1", argc > 1 ? argv[1] : "7000");
     Supervisor chat = supervise({.strategy = Strategy::rest_for_one, .label = "chat"}, {

@@ -45,8 +45,9 @@ struct UseMailbox {};
 // ends.
 inline constexpr UseMailbox use_mailbox;
 
-// An operation in progress. It belongs to the process that started it; declare it after the stream and the buffers.
-// Once get() or cancel() has returned, or it has been destroyed, its IoDone is not received.
+// An operation in progress. Declare it after the stream and the buffers. Once get() or cancel() has returned, or it has
+// been destroyed, its IoDone is not received. Only the process that started it can stop it, so in another those two
+// throw std::logic_error, and destroying it while it is pending ends the program.
 template <class R>
 class [[nodiscard]] PendingIo {
  public:
@@ -55,7 +56,8 @@ class [[nodiscard]] PendingIo {
 
   // False once get() has been called.
   explicit operator bool() const noexcept { return outcome_ != nullptr; }
-  Ref ref() const { return held()->ref(); }
+  // That of its IoDone, or a default Ref once get() has been called.
+  Ref ref() const noexcept { return outcome_ ? outcome_->ref() : Ref{}; }
 
   // Waits if it has to, and returns or throws as use_process does.
   R get(detail::CallSite site = {}) {

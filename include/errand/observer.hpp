@@ -22,7 +22,8 @@ struct ObserverOptions {
 // of its own, so it answers even when they are overloaded, and looks at them only when it is asked.
 class [[nodiscard]] Observer {
  public:
-  // Throws std::runtime_error if it cannot listen, and std::logic_error under simulation.
+  // Throws std::invalid_argument for a malformed address, std::runtime_error if it cannot listen, and std::logic_error
+  // under simulation.
   explicit Observer(const ObserverOptions& options = {});
   Observer(const Observer&) = delete;
   Observer& operator=(const Observer&) = delete;

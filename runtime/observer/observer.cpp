@@ -154,10 +154,13 @@ struct Observer::Service {
 
 Observer::Observer(const ObserverOptions& options) {
   detail::require_real_world("Observer");
+  boost::system::error_code not_numeric;
+  const auto address = boost::asio::ip::make_address(options.address, not_numeric);
+  if (not_numeric)
+    throw std::invalid_argument{"errand: ObserverOptions::address must be numeric, not " + options.address};
   service_ = std::make_unique<Service>();
   const auto listen = [&] {
-    boost::asio::ip::tcp::acceptor acceptor{io_executor(),
-                                            {boost::asio::ip::make_address(options.address), options.port}};
+    boost::asio::ip::tcp::acceptor acceptor{io_executor(), {address, options.port}};
     service_->endpoint = acceptor.local_endpoint();
     spawn({.label = "observer"}, detail::accept_clients, std::move(acceptor), options.hosts);
   };

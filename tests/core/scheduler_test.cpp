@@ -15,18 +15,6 @@ void start_rally() {
   send(spawn(bounce), spawn(bounce));
 }
 
-long context_switches_of_other_threads() {
-  long total = 0;
-  for (const auto& thread : std::filesystem::directory_iterator{"/proc/self/task"}) {
-    std::string name;
-    std::ifstream{thread.path() / "comm"} >> name;
-    if (!name.starts_with("errand-")) continue;
-    total += tools::status_field("voluntary_ctxt_switches", thread.path() / "status") +
-             tools::status_field("nonvoluntary_ctxt_switches", thread.path() / "status");
-  }
-  return total;
-}
-
 // Most of these tests hang, rather than fail an assertion, if a process is starved.
 
 TEST_CASE("a process that sends and then computes does not strand the receiver") {
@@ -172,6 +160,7 @@ TEST_CASE("no wake-up from an ordinary thread is lost, however it falls against 
 }
 
 TEST_CASE("an idle runtime makes no wake-ups") {
+  if (detail::has_tsan()) return skip("threads then wake to run the signal handlers that it puts off");
   for_each_worker_count([](const Options& options) {
     Runtime runtime{options};
     runtime.run([] {
@@ -184,16 +173,7 @@ TEST_CASE("an idle runtime makes no wake-ups") {
       }
       spawn([] { sleep_for(1h); });
     });
-    CHECK(eventually([] {
-      try {
-        const long before = context_switches_of_other_threads();
-        const std::clock_t cpu_before = std::clock();
-        std::this_thread::sleep_for(300ms);
-        return std::clock() - cpu_before < CLOCKS_PER_SEC / 100 && context_switches_of_other_threads() == before;
-      } catch (const std::runtime_error&) {
-        return false;  // A spare thread left while it was being read.
-      }
-    }));
+    CHECK(comes_to_rest());
   });
 }
 

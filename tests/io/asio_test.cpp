@@ -1,6 +1,7 @@
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/connect.hpp>
+#include <boost/asio/experimental/channel.hpp>
 #include <boost/asio/ip/udp.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/signal_set.hpp>
@@ -8,7 +9,6 @@
 #include <filesystem>
 #include <random>
 
-#include "common/process_status.hpp"
 #include "io/sockets.hpp"
 
 namespace test {
@@ -31,7 +31,7 @@ asio::awaitable<int> if_positive(int number) {
   co_return number;
 }
 
-TEST_CASE("UDP, timers, signals, resolvers and coroutines take the same token") {
+TEST_CASE("UDP, timers, signals, resolvers, channels and coroutines take the same token") {
   run_on_each([] {
     asio::ip::udp::socket socket{io_executor(), {asio::ip::address_v4::loopback(), 0}};
     CHECK(socket.async_send_to(asio::buffer("ping", 4), socket.local_endpoint(), use_process) == 4);
@@ -55,6 +55,11 @@ TEST_CASE("UDP, timers, signals, resolvers and coroutines take the same token") 
                                               tcp::resolver::numeric_host, use_process);
     tcp::socket client{io_executor()};
     CHECK(asio::async_connect(client, found, use_process) == listener.local_endpoint());
+
+    asio::experimental::channel<void(error_code, int)> channel{io_executor(), 1};
+    CHECK(error_of([&] { channel.async_receive(use_process(1ms)); }) == asio::error::timed_out);
+    channel.async_send(error_code{}, 7, use_process);
+    CHECK(channel.async_receive(use_process) == 7);
 
     CHECK(asio::co_spawn(io_executor(), if_positive(3), use_process) == 3);
     CHECK_THROWS_AS(asio::co_spawn(io_executor(), if_positive(0), use_process), std::domain_error);
@@ -201,6 +206,7 @@ TEST_CASE("a process waits for a socket and its mailbox together") {
     CHECK(reading.get() == 2);
     CHECK(text == "ab");
     CHECK(!reading);
+    CHECK(!reading.ref());
     CHECK_THROWS_WITH(reading.get(), Contains("has no operation"));
   });
 }
@@ -290,21 +296,7 @@ TEST_CASE("a worker that sleeps in the reactor still hears of messages and timeo
       REQUIRE(probe.expect<int>(30s) == 2 * number);
       std::this_thread::sleep_for(number % 10 * 20us);
     }
-    if (instrumented) return;
-    const auto switches = [] {
-      long sum = 0;
-      for (const auto& thread : std::filesystem::directory_iterator{"/proc/self/task"}) {
-        if (thread.path().filename() == std::to_string(gettid())) continue;
-        sum += tools::status_field("voluntary_ctxt_switches", thread.path() / "status");
-      }
-      return sum;
-    };
-    CHECK(eventually([&] {
-      std::this_thread::sleep_for(100ms);
-      const long before = switches();
-      std::this_thread::sleep_for(200ms);
-      return switches() == before;
-    }));
+    CHECK((detail::has_tsan() || comes_to_rest()));
   });
 }
 

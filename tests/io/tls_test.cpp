@@ -30,7 +30,7 @@ int converse(WebSocket& stream, int messages) {
   while (unsent + unread > 0) {
     if (!reading && unread > 0) reading = stream.async_read(buffer, use_mailbox);
     if (!writing && unsent > 0) writing = stream.async_write(asio::buffer(text), use_mailbox);
-    if (const Ref done = receive<IoDone>().ref; writing && done == writing.ref()) {
+    if (receive<IoDone>().ref == writing.ref()) {
       writing.get();
       --unsent;
     } else {

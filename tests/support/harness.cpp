@@ -3,6 +3,8 @@
 #include <sys/wait.h>
 
 #include <cstdio>
+#include <ctime>
+#include <filesystem>
 #include <fstream>
 #include <sstream>
 
@@ -96,6 +98,35 @@ bool eventually(const std::function<bool()>& condition) {
     }
   }
   return true;
+}
+
+namespace {
+
+long context_switches_of_other_threads() {
+  long total = 0;
+  for (const auto& thread : std::filesystem::directory_iterator{"/proc/self/task"}) {
+    std::string name;
+    std::ifstream{thread.path() / "comm"} >> name;
+    if (!name.starts_with("errand-")) continue;
+    total += tools::status_field("voluntary_ctxt_switches", thread.path() / "status") +
+             tools::status_field("nonvoluntary_ctxt_switches", thread.path() / "status");
+  }
+  return total;
+}
+
+}  // namespace
+
+bool comes_to_rest() {
+  return eventually([] {
+    try {
+      const long before = context_switches_of_other_threads();
+      const std::clock_t cpu_before = std::clock();
+      std::this_thread::sleep_for(300ms);
+      return std::clock() - cpu_before < CLOCKS_PER_SEC / 100 && context_switches_of_other_threads() == before;
+    } catch (const std::runtime_error&) {
+      return false;  // A spare thread left while it was being read.
+    }
+  });
 }
 
 void spin_until(const std::atomic<bool>& flag) {

@@ -82,6 +82,8 @@ void idle();
 bool mailbox_is_empty();
 // Whether `condition` comes true within 30 s. For a process or a thread.
 bool eventually(const std::function<bool()>& condition);
+// Whether errand's threads come to make no wake-ups for a while.
+bool comes_to_rest();
 // Computes, without ever waiting, until `flag` is set.
 void spin_until(const std::atomic<bool>& flag);
 // How many bytes the program grew by while `work` ran for the second time.

@@ -5,6 +5,7 @@
 #include <boost/asio/cancellation_signal.hpp>
 #include <boost/asio/error.hpp>
 #include <boost/asio/execution/blocking.hpp>
+#include <boost/asio/experimental/channel_error.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/system/system_error.hpp>
 #include <errand/detail/asio_reactor.hpp>
@@ -106,7 +107,9 @@ class IoOutcome final : public IoOperation, public Pooled {
 
   [[noreturn]] void throw_failure(bool in_time) const {
     const auto throw_if_timed_out = [in_time](boost::system::error_code error) {
-      if (in_time || error != boost::asio::error::operation_aborted) return;
+      const bool was_cancelled = error == boost::asio::error::operation_aborted ||
+                                 error == boost::asio::experimental::error::channel_cancelled;
+      if (in_time || !was_cancelled) return;
       throw boost::system::system_error{boost::asio::error::timed_out};
     };
     throw_if_timed_out(error_);
