@@ -57,9 +57,9 @@ TEST_CASE("UDP, timers, signals, resolvers, channels and coroutines take the sam
     CHECK(asio::async_connect(client, found, use_process) == listener.local_endpoint());
 
     asio::experimental::channel<void(error_code, int)> channel{io_executor(), 1};
-    CHECK(error_of([&] { channel.async_receive(use_process(1ms)); }) == asio::error::timed_out);
     channel.async_send(error_code{}, 7, use_process);
     CHECK(channel.async_receive(use_process) == 7);
+    CHECK(error_of([&] { channel.async_receive(use_process(1ms)); }) == asio::error::timed_out);
 
     CHECK(asio::co_spawn(io_executor(), if_positive(3), use_process) == 3);
     CHECK_THROWS_AS(asio::co_spawn(io_executor(), if_positive(0), use_process), std::domain_error);
