@@ -67,7 +67,7 @@ TEST_CASE("a stress run that hangs dumps its processes, and prints the command t
 
 TEST_CASE("the benchmark's workloads give the right checksums") {
   if (emulated) return skip("it starts programs of its own, outside the emulator");
-  const ProgramResult result = run_program("bench --runs 1 --scale=-3");
+  const ProgramResult result = run_program("bench all --runs 1 --workers 2 --scale=-3");
   CAPTURE(result.output);
   CHECK(result.status == 0);
   CHECK_THAT(result.output, Contains("skynet"));

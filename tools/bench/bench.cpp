@@ -3,166 +3,152 @@
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <cstdio>
+#include <fstream>
+#include <functional>
+#include <iostream>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "catalogue.hpp"
+#include "chart.hpp"
 #include "common/command_line.hpp"
 #include "contestants.hpp"
+#include "report.hpp"
 
 namespace bench {
 namespace {
 
-struct Workload {
-  const char* name;
-  long size;
-  long smallest = 1;  // Sizes are multiples of this.
-  bool in_mean = true;
-  bool reports_memory = false;
-  long connections = 0;
-};
-
-constexpr std::array workloads{
-    Workload{.name = "pingpong", .size = 2'000'000},
-    Workload{.name = "call", .size = 500'000},
-    Workload{.name = "ring", .size = 5'000'000},
-    Workload{.name = "fanin", .size = 5'000'000, .smallest = 100},
-    Workload{.name = "big", .size = 1'200'000, .smallest = 120},
-    Workload{.name = "skynet", .size = 1'000'000},
-    Workload{.name = "bank", .size = 500'000},
-    Workload{.name = "backlog", .size = 20'000, .in_mean = false},
-    Workload{.name = "timers", .size = 1'000'000},
-    Workload{.name = "restart", .size = 100'000, .smallest = 100},
-    Workload{.name = "idle", .size = 1'000'000, .smallest = 1000, .reports_memory = true},
-    Workload{.name = "echo_1", .size = 30'000, .in_mean = false, .connections = 1},
-    Workload{.name = "echo_100", .size = 200'000, .in_mean = false, .connections = 100},
-    Workload{.name = "echo_10k", .size = 200'000, .in_mean = false, .connections = 10'000},
-    Workload{.name = "restart_throw", .size = 100'000, .smallest = 100},
-    Workload{.name = "dynamic_100", .size = 100'000},
-    Workload{.name = "dynamic_100k", .size = 100'000},
-    Workload{.name = "pending_timers", .size = 10'000'000, .reports_memory = true},
-    Workload{.name = "arm_cancel", .size = 5'000'000},
-    Workload{.name = "lateness_p99", .size = 1000},
-    Workload{.name = "unbounded", .size = 10'000'000, .smallest = 1000},
-    Workload{.name = "drop_newest", .size = 10'000'000, .smallest = 1000},
-    Workload{.name = "drop_oldest", .size = 10'000'000, .smallest = 1000},
-    Workload{.name = "full_load", .size = 60'000},
-    Workload{.name = "overload", .size = 60'000},
-    Workload{.name = "parallel", .size = 64'000, .smallest = 64},
-    Workload{.name = "traced", .size = 2'000'000},
-    Workload{.name = "stats", .size = 1'000'000, .smallest = 1000},
-    Workload{.name = "processes", .size = 1'000'000, .smallest = 1000},
-    Workload{.name = "explore", .size = 50'000},
-    Workload{.name = "virtual_ticks", .size = 86'400},
-    Workload{.name = "parked", .size = 1'000'000, .smallest = 1000, .reports_memory = true},
-};
-
 struct Settings {
-  std::vector<std::string> workloads;
+  std::vector<std::string> names{std::string{suites().front().name}};
   std::vector<int> workers{1, 2};
   int runs = 5;
   int scale = 0;
   bool alone = false;
+  std::string chart;
 };
+
+bool chooses(const std::string& name, const Suite& suite, const Workload& workload) {
+  return name == "all" || name == suite.name || name == workload.name;
+}
 
 long scaled_size(const Workload& workload, int scale) {
   const long size = std::lround(static_cast<double>(workload.size) * std::pow(10.0, scale));
   return std::max(size / workload.smallest, 1L) * workload.smallest;
 }
 
-long checksum_of(const Trial& trial) {
-  return trial.workload == "skynet" ? trial.size * (trial.size - 1) / 2 : trial.size;
+double quantile(std::vector<double> values, double fraction) {
+  const auto chosen = values.begin() + std::lround(fraction * static_cast<double>(values.size() - 1));
+  std::ranges::nth_element(values, chosen);
+  return *chosen;
 }
 
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-}
+// One list for each contestant, empty if it lacks the workload.
+using Runs = std::vector<std::vector<Measurement>>;
 
-// Per unit of the workload: one list of samples for each contestant, empty if it lacks the workload.
-using Samples = std::vector<std::vector<double>>;
-struct Results {
-  Samples nanoseconds;
-  Samples bytes;
-  Samples latency_p99;
-};
-
-Results measure(const std::vector<Contestant>& contestants, const Trial& trial, int runs) {
-  const Samples empty(contestants.size());
-  Results results{empty, empty, empty};
-  const auto units = static_cast<double>(trial.size);
-  for (int run = 0; run < runs; ++run) {
+Runs run_in_turn(std::span<const Contestant> contestants, const Trial& trial, long checksum, int count) {
+  Runs runs(contestants.size());
+  for (int run = 0; run < count; ++run) {
     for (std::size_t index = 0; index < contestants.size(); ++index) {
-      if (run > 0 && results.nanoseconds[index].empty()) continue;
+      if (run > 0 && runs[index].empty()) continue;
       const auto measurement = contestants[index].run(trial);
       if (!measurement) continue;
-      if (measurement->checksum != checksum_of(trial)) {
+      if (measurement->checksum != checksum) {
         throw std::runtime_error{contestants[index].name + " gave the wrong checksum on " + trial.workload};
       }
-      results.nanoseconds[index].push_back(measurement->milliseconds * 1e6 / units);
-      results.bytes[index].push_back(measurement->bytes / units);
-      results.latency_p99[index].push_back(measurement->latency_p99);
+      runs[index].push_back(*measurement);
     }
   }
-  return results;
+  return runs;
 }
 
-// Returns how many times better errand is than the best peer, or 0 if no peer has the workload.
-double print_row(const std::string& label, int workers, const Samples& samples) {
-  std::printf("%-14s %7d", label.c_str(), workers);
-  double best_peer = INFINITY;
-  for (const std::vector<double>& values : samples) {
-    if (values.empty()) {
-      std::printf(" %11s", "-");
-      continue;
-    }
-    std::printf(" %11.1f", median(values));
-    if (&values != &samples.front()) best_peer = std::min(best_peer, median(values));
+struct Figure {
+  std::string suffix;
+  std::function<double(const Measurement&)> of;
+};
+
+std::vector<Figure> figures_of(const Workload& workload, double units) {
+  const auto latency = [](double fraction) {
+    return [fraction](const Measurement& run) { return quantile(run.latencies, fraction) / 1000; };
+  };
+  if (workload.reports_latency) return {{", median in us", latency(0.5)}, {", 99.9% in us", latency(0.999)}};
+  std::vector<Figure> figures{{"", [units](const Measurement& run) { return run.milliseconds * 1e6 / units; }}};
+  if (workload.reports_memory)
+    figures.push_back({", in bytes", [units](const auto& run) { return run.bytes / units; }});
+  if (workload.connections > 0) figures.push_back({", 99% in us", latency(0.99)});
+  return figures;
+}
+
+std::vector<Row> measure(const Workload& workload, std::span<const Contestant> contestants, const Settings& settings) {
+  const long size = scaled_size(workload, settings.scale);
+  const std::vector<Figure> figures = figures_of(workload, static_cast<double>(size));
+  const std::string name{workload.name};
+  std::vector<Row> rows;
+  for (const Figure& figure : figures) {
+    rows.push_back({.label = name + figure.suffix, .in_mean = workload.in_mean && figure.suffix.empty()});
   }
-  const double ratio = std::isinf(best_peer) ? 0 : best_peer / median(samples.front());
-  if (ratio > 0) std::printf(" %9.2fx", ratio);
-  std::printf("\n");
-  std::fflush(stdout);
-  return ratio;
+  for (const int workers : settings.workers) {
+    const Trial trial{name, size, workers, workload.connections};
+    const Runs runs = run_in_turn(contestants, trial, workload.checksum(size), settings.runs);
+    if (runs.front().empty()) throw std::runtime_error{"errand lacks the workload " + name};
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+      Row::Heat& heat = rows[index].heats.emplace_back(Row::Heat{workers, {}});
+      for (const std::vector<Measurement>& own : runs) {
+        std::vector<double> values(own.size());
+        std::ranges::transform(own, values.begin(), figures[index].of);
+        heat.medians.push_back(own.empty() ? std::nullopt : std::optional{quantile(values, 0.5)});
+      }
+    }
+  }
+  return rows;
 }
 
 void run(const Settings& settings) {
   std::vector<Contestant> contestants = installed_contestants();
   if (settings.alone) contestants.resize(1);
-  std::printf("Nanoseconds per unit, median of %d alternating runs. The ratio is the best peer over errand.\n\n",
-              settings.runs);
-  std::printf("%-14s %7s", "workload", "workers");
-  for (const Contestant& contestant : contestants) std::printf(" %11s", contestant.name.c_str());
-  std::printf(" %10s\n", "ratio");
-
-  double log_sum = 0;
-  int ratios = 0;
-  for (const Workload& workload : workloads) {
-    if (!settings.workloads.empty() && std::ranges::count(settings.workloads, workload.name) == 0) continue;
-    for (const int workers : settings.workers) {
-      const Trial trial{workload.name, scaled_size(workload, settings.scale), workers, workload.connections};
-      const Results results = measure(contestants, trial, settings.runs);
-      const double ratio = print_row(workload.name, workers, results.nanoseconds);
-      if (workload.reports_memory) print_row("  in bytes", workers, results.bytes);
-      if (workload.connections > 0) print_row("  p99 latency", workers, results.latency_p99);
-      if (ratio == 0 || !workload.in_mean) continue;
-      log_sum += std::log(ratio);
-      ++ratios;
-    }
+  bool wants_chart = !settings.chart.empty();
+  if (wants_chart && !std::ofstream{settings.chart, std::ios::app}) {
+    throw std::runtime_error{"cannot write " + settings.chart};
   }
-  if (ratios > 0)
-    std::printf("\nGeometric mean of %d ratios, without backlog and echo: %.2fx\n", ratios, std::exp(log_sum / ratios));
+  std::cout << "Nanoseconds per unit, as the median of " << settings.runs << " alternating runs. Workers:";
+  for (const int workers : settings.workers) std::cout << ' ' << workers;
+  std::cout << '\n' << std::endl;
+
+  for (const Suite& suite : suites()) {
+    std::vector<Row> rows;
+    for (const Workload& workload : suite.workloads) {
+      if (std::ranges::none_of(settings.names, [&](const auto& name) { return chooses(name, suite, workload); }))
+        continue;
+      std::clog << workload.name << ' ';
+      std::ranges::move(measure(workload, contestants, settings), std::back_inserter(rows));
+    }
+    if (rows.empty()) continue;
+    std::clog << "\n\n";
+    print_table(std::cout, suite.name, rows, contestants);
+    if (!std::exchange(wants_chart, false)) continue;
+    std::ofstream chart{settings.chart};
+    draw_chart(chart, rows, contestants);
+  }
 }
 
-void check_workloads(const std::vector<std::string>& names) {
+void check_names(const std::vector<std::string>& names) {
   for (const std::string& name : names) {
-    if (std::ranges::count(workloads, name, &Workload::name) == 0) {
-      throw tools::options::error{"there is no workload called " + name};
-    }
+    const auto is_in = [&](const Suite& suite) {
+      return std::ranges::any_of(suite.workloads, [&](const auto& workload) { return chooses(name, suite, workload); });
+    };
+    if (std::ranges::none_of(suites(), is_in)) throw tools::options::error{"there is no workload called " + name};
   }
+}
+
+std::string usage() {
+  std::string text = "Usage: bench [options] [all | suite... | workload...]\nThe first suite is the default.\n";
+  for (const Suite& suite : suites()) {
+    text.append("  ").append(suite.name).append(":");
+    for (const Workload& workload : suite.workloads) text.append(" ").append(workload.name);
+    text += '\n';
+  }
+  return text + "Options";
 }
 
 }  // namespace
@@ -170,17 +156,15 @@ void check_workloads(const std::vector<std::string>& names) {
 
 int main(int argc, char** argv) try {
   namespace options = tools::options;
-  std::string names;
-  for (const bench::Workload& workload : bench::workloads) names += std::string{" "} + workload.name;
-
   bench::Settings settings;
-  options::options_description described{"Usage: bench [options] [workload...]\nWorkloads:" + names + "\nOptions"};
+  options::options_description described{bench::usage()};
   auto add = described.add_options();
-  add("workload", options::value(&settings.workloads)->notifier(bench::check_workloads), "run only this one");
+  add("workload", options::value(&settings.names)->notifier(bench::check_names), "run this workload or suite");
   add("workers", options::value(&settings.workers), "worker threads; may be repeated (default: 1 and 2)");
   add("runs", tools::positive(settings.runs, "runs"), "runs of each program on each row");
   add("scale", options::value(&settings.scale)->default_value(0), "multiply sizes by this power of ten");
   add("alone", options::bool_switch(&settings.alone), "leave the peers out");
+  add("chart", options::value(&settings.chart), "draw the first table in this SVG file");
   tools::parse_command_line(argc, argv, described, options::positional_options_description{}.add("workload", -1));
   if (std::ranges::min(settings.workers) < 1) throw std::runtime_error{"--workers must be positive"};
   rlimit descriptors{};  // The servers inherit it.
@@ -189,6 +173,6 @@ int main(int argc, char** argv) try {
   setrlimit(RLIMIT_NOFILE, &descriptors);
   bench::run(settings);
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "bench: %s\n", error.what());
+  std::cerr << "bench: " << error.what() << '\n';
   return 1;
 }

@@ -33,6 +33,8 @@ Command errand(const Trial& trial) {
   return native(trial.connections > 0 ? "bench_errand_echo" : "bench_errand", trial);
 }
 
+Command floor(const Trial& trial) { return native(trial.connections > 0 ? "floor_echo" : "floor_hop", trial); }
+
 Command go(const Trial& trial) {
   return {"env", "GOMAXPROCS=" + std::to_string(trial.workers), beside_this_program("peer_go"), trial.workload,
           std::to_string(trial.size)};
@@ -110,9 +112,10 @@ std::optional<Measurement> Contestant::run(const Trial& trial) const {
   std::istringstream fields{line};
   if (std::uint16_t port = 0; trial.connections > 0 && fields >> port) return load_echo_server(port, trial);
 
+  Measurement measurement;
+  for (std::string next; !(next = child.read_line()).empty();) measurement.latencies.push_back(std::stod(next));
   const Child::End end = child.wait();
   if (WIFEXITED(end.status) && WEXITSTATUS(end.status) == 3) return std::nullopt;
-  Measurement measurement;
   std::string workload;
   if (end.status != 0 || !(fields >> workload >> measurement.milliseconds >> measurement.checksum) ||
       workload != trial.workload) {
@@ -132,7 +135,7 @@ std::vector<Contestant> installed_contestants() {
   add_if_built("peer_caf", {"CAF", [](const Trial& trial) { return native("peer_caf", trial); }});
   add_if_built("peer_sobjectizer",
                {"SObjectizer", [](const Trial& trial) { return native("peer_sobjectizer", trial); }});
-  add_if_built("peer_asio", {"bare Asio", [](const Trial& trial) { return native("peer_asio", trial); }});
+  add_if_built("floor_hop", {"floor", floor, true});
   return all;
 }
 

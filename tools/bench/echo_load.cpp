@@ -34,10 +34,7 @@ class Load {
     for (Connection& connection : connections_) send(connection);
     context_.run();
     const std::chrono::duration<double, std::milli> took = Clock::now() - start;
-
-    const auto percentile = latencies_.begin() + std::ssize(latencies_) * 99 / 100;
-    std::ranges::nth_element(latencies_, percentile);
-    return {.milliseconds = took.count(), .checksum = intact_, .latency_p99 = percentile->count()};
+    return {.milliseconds = took.count(), .checksum = intact_, .latencies = std::move(latencies_)};
   }
 
  private:
@@ -53,18 +50,19 @@ class Load {
     connection.sent.fill(unsent_--);
     connection.sent_at = Clock::now();
     asio::write(connection.socket, asio::buffer(connection.sent));
-    asio::async_read(connection.socket, asio::buffer(connection.received),
-                     [&](boost::system::error_code error, std::size_t /*size*/) {
-                       if (error) throw boost::system::system_error{error, "the echo server"};
-                       latencies_.emplace_back(Clock::now() - connection.sent_at);
-                       if (connection.received == connection.sent) ++intact_;
-                       send(connection);
-                     });
+    asio::async_read(
+        connection.socket, asio::buffer(connection.received),
+        [&](boost::system::error_code error, std::size_t /*size*/) {
+          if (error) throw boost::system::system_error{error, "the echo server"};
+          latencies_.push_back((Clock::now() - connection.sent_at) / std::chrono::duration<double, std::nano>{1});
+          if (connection.received == connection.sent) ++intact_;
+          send(connection);
+        });
   }
 
   asio::io_context context_{BOOST_ASIO_CONCURRENCY_HINT_UNSAFE};
   std::deque<Connection> connections_;
-  std::vector<std::chrono::duration<double, std::nano>> latencies_;
+  std::vector<double> latencies_;
   long unsent_ = 0;
   long intact_ = 0;
 };

@@ -1,7 +1,8 @@
 %% The workloads of docs/performance.md on Erlang/OTP.
-%% erlc peer_erlang.erl && erl -noshell +P 4000000 +S WORKERS -run peer_erlang main WORKLOAD SIZE
+%% erlc peer_erlang*.erl && erl -noshell +P 4000000 +S WORKERS -run peer_erlang main WORKLOAD SIZE
 -module(peer_erlang).
 -export([main/1, init/1, handle_call/3, handle_cast/2, start_crasher/1]).
+-export([run/2, restart_clock/0, gather/2, ponger/0, rally/3]).
 
 main(["echo" ++ _, _]) ->
     Options = [binary, {ip, loopback}, {active, false}, {nodelay, true}, {backlog, 4096}],
@@ -12,9 +13,18 @@ main(["echo" ++ _, _]) ->
     timer:sleep(infinity);
 main([Name, Size]) ->
     logger:set_primary_config(level, none),
-    {Micros, Check} = timer:tc(fun() -> run(list_to_atom(Name), list_to_integer(Size)) end),
+    Workload = case string:split(Name, ":") of
+        [Kind] -> list_to_atom(Kind);
+        [Kind, Shape] -> {list_to_atom(Kind), list_to_integer(Shape)}
+    end,
+    {module, _} = code:ensure_loaded(peer_erlang_wide),
+    restart_clock(),
+    Check = run(Workload, list_to_integer(Size)),
+    Micros = erlang:monotonic_time(microsecond) - get(started),
     io:format("~s ~.3f ~b~n", [Name, Micros / 1000, Check]),
     halt().
+
+restart_clock() -> put(started, erlang:monotonic_time(microsecond)).
 
 accept(Listener) ->
     {ok, Socket} = gen_tcp:accept(Listener),
@@ -34,10 +44,14 @@ run(call, N) ->
     {ok, Server} = gen_server:start(?MODULE, counter, []),
     calls(Server, N, 0);
 run(ring, N) ->
+    run({ring, 1000}, N);
+run({ring, Most}, N) ->
+    Members = min(Most, N),
     Main = self(),
     First = spawn(fun() -> receive {next, Next} -> hop(Next, Main) end end),
-    Last = lists:foldl(fun(_, Next) -> spawn(fun() -> hop(Next, Main) end) end, First, lists:seq(2, 1000)),
+    Last = lists:foldl(fun(_, Next) -> spawn(fun() -> hop(Next, Main) end) end, First, lists:seq(2, Members)),
     First ! {next, Last},
+    Most > 1000 andalso begin First ! {token, Members, 0}, gather(1, 0), restart_clock() end,
     First ! {token, N, 0},
     gather(1, 0);
 run(fanin, N) ->
@@ -73,8 +87,10 @@ run(idle, N) ->
     Main = self(),
     Park = fun() -> Main ! {done, 1}, receive stop -> ok end end,
     lists:sum([begin [spawn(Park) || _ <- lists:seq(1, 1000)], gather(1000, 0) end || _ <- lists:seq(1, N div 1000)]);
-run(_, _) ->
-    halt(3).
+run({Kind, Shape}, N) ->
+    peer_erlang_wide:run(Kind, Shape, N);
+run(Kind, N) ->
+    peer_erlang_wide:run(Kind, none, N).
 
 gather(0, Sum) -> Sum;
 gather(N, Sum) -> receive {done, Value} -> gather(N - 1, Sum + Value) end.
@@ -93,7 +109,7 @@ calls(Server, N, _) -> calls(Server, N - 1, gen_server:call(Server, next, 5000))
 
 hop(Next, Main) ->
     receive
-        {token, 0, Hops} -> Main ! {done, Hops};
+        {token, 0, Hops} -> Main ! {done, Hops}, hop(Next, Main);
         {token, Left, Hops} -> Next ! {token, Left - 1, Hops + 1}, hop(Next, Main)
     end.
 

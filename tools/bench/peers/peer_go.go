@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"runtime"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -32,24 +34,31 @@ func pingpong(n int) (value int) {
 	return value
 }
 
+func counter(requests chan chan int) {
+	count := 0
+	for to := range requests {
+		count++
+		to <- count
+	}
+}
+
+func ask(requests chan chan int, reply chan int, timeout *time.Timer) int {
+	timeout.Reset(5 * time.Second)
+	requests <- reply
+	select {
+	case value := <-reply:
+		return value
+	case <-timeout.C:
+		panic("timeout")
+	}
+}
+
 func call(n int) (value int) {
 	requests, reply := make(chan chan int, 1), make(chan int, 1)
-	go func() {
-		count := 0
-		for to := range requests {
-			count++
-			to <- count
-		}
-	}()
+	go counter(requests)
 	timeout := time.NewTimer(5 * time.Second)
 	for i := 0; i < n; i++ {
-		timeout.Reset(5 * time.Second)
-		requests <- reply
-		select {
-		case value = <-reply:
-		case <-timeout.C:
-			panic("timeout")
-		}
+		value = ask(requests, reply, timeout)
 	}
 	return value
 }
@@ -154,6 +163,45 @@ func idle(n int) (sum int) {
 	return sum
 }
 
+var latencies []time.Duration
+
+// A goroutine that is locked to its thread, and sleeps in the kernel, stands for an ordinary thread.
+func wake(n int) (value int) {
+	requests, reply := make(chan chan int, 1), make(chan int, 1)
+	go counter(requests)
+	runtime.LockOSThread()
+	timeout := time.NewTimer(5 * time.Second)
+	for i := 0; i < n; i++ {
+		for left := (syscall.Timespec{Nsec: 500_000}); syscall.Nanosleep(&left, &left) != nil; {
+		}
+		start := time.Now()
+		value = ask(requests, reply, timeout)
+		latencies = append(latencies, time.Since(start))
+	}
+	return value
+}
+
+func besideLoad(work time.Duration) func(int) int {
+	player := func(own, other chan int) {
+		for range own {
+			if work > 0 {
+				for start := time.Now(); time.Since(start) < work; {
+				}
+			}
+			other <- 0
+		}
+	}
+	return func(n int) int {
+		for pair := 0; pair < 8; pair++ {
+			one, two := make(chan int, 1), make(chan int, 1)
+			go player(one, two)
+			go player(two, one)
+			one <- 0
+		}
+		return wake(n)
+	}
+}
+
 func echo(connection net.Conn) {
 	defer connection.Close()
 	data := make([]byte, 1024)
@@ -188,6 +236,7 @@ func main() {
 	workloads := map[string]func(int) int{
 		"pingpong": pingpong, "call": call, "ring": ring, "fanin": fanin,
 		"big": big, "skynet": skynet, "timers": timers, "idle": idle,
+		"wake": wake, "beside_load:0": besideLoad(0), "beside_load:50": besideLoad(50 * time.Microsecond),
 	}
 	run, known := workloads[os.Args[1]]
 	if !known {
@@ -197,4 +246,7 @@ func main() {
 	start := time.Now()
 	check := run(size)
 	fmt.Printf("%s %.3f %d\n", os.Args[1], time.Since(start).Seconds()*1000, check)
+	for _, latency := range latencies {
+		fmt.Println(latency.Nanoseconds())
+	}
 }

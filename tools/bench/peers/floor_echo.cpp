@@ -1,4 +1,4 @@
-// The echo workloads' server on bare Asio callbacks: peer_asio WORKLOAD SIZE THREADS
+// The echo workloads' server on bare Asio callbacks: floor_echo WORKLOAD SIZE THREADS
 
 #include <array>
 #include <boost/asio/io_context.hpp>
