@@ -1,79 +1,87 @@
 #include "mailbox/lanes.hpp"
 
 #include <algorithm>
+#include <functional>
 
 namespace errand::detail {
 
 Lanes::Walk::Walk(Lanes& lanes, const Signature& signature) : lanes_(lanes) {
+  if (lanes.empty()) return;
   if (signature.catches_all) {
-    for (Lane& lane : lanes.lanes_) {
-      if (!lane.messages.empty()) cursors_.push_back({&lane.messages});
-    }
+    EnvelopeQueue& oldest = lanes.oldest_lane();
+    at_ = {&oldest, oldest.front()};
+    rival_ = oldest.front()->order + 1;
+    others_are_put_off_ = true;
     return;
   }
   for (const Alternative& alternative : signature.alternatives) {
     if (alternative.type == nullptr || (alternative.type->bit & lanes.type_bits_) == 0) continue;
-    const auto lane = lanes.position_of(alternative.type);
-    if (lane == lanes.lanes_.end() || lane->type != alternative.type || lane->messages.empty()) continue;
-    if (std::ranges::find(cursors_, &lane->messages, &Cursor::lane) == cursors_.end()) {
-      cursors_.push_back({&lane->messages});
+    const auto found = lanes.lanes_.find(alternative.type);
+    if (found == lanes.lanes_.end()) continue;
+    EnvelopeQueue& lane = found->second.messages;
+    if (std::ranges::find(others_, &lane, &Cursor::lane) == others_.end()) add({&lane, lane.front()});
+  }
+}
+
+Envelope& Lanes::Walk::remove() noexcept {
+  if (--lanes_.size_ == 0) lanes_.type_bits_ = 0;
+  at_.head = at_.head->next;
+  return at_.lane->remove_after(at_.previous);
+}
+
+void Lanes::Walk::add(const Cursor& cursor) {
+  if (cursor.head == nullptr) return;
+  others_.push_back(cursor);
+  std::push_heap(others_.begin(), others_.end(), std::greater{});
+}
+
+Envelope* Lanes::Walk::change_lanes() {
+  if (std::exchange(others_are_put_off_, false)) {
+    for (const Rank& rank : lanes_.ranks_) {
+      if (EnvelopeQueue& lane = rank.lane->messages; &lane != at_.lane) add({&lane, lane.front()});
     }
   }
-}
-
-Envelope* Lanes::Walk::next() noexcept {
-  if (visiting_ != nullptr) visiting_->previous = visiting_->head();
-  visiting_ = nullptr;
-  Envelope* oldest = nullptr;
-  for (Cursor& cursor : cursors_) {
-    Envelope* const head = cursor.head();
-    if (head == nullptr || (oldest != nullptr && oldest->order < head->order)) continue;
-    oldest = head;
-    visiting_ = &cursor;
-  }
-  return oldest;
-}
-
-void Lanes::Walk::remove() noexcept {
-  visiting_->lane->remove_after(visiting_->previous);
-  visiting_ = nullptr;
-  if (--lanes_.size_ == 0) lanes_.type_bits_ = 0;
+  add(at_);
+  if (others_.empty()) return nullptr;
+  std::pop_heap(others_.begin(), others_.end(), std::greater{});
+  at_ = others_.back();
+  others_.pop_back();
+  rival_ = others_.empty() ? UINT64_MAX : others_.front().head->order;
+  return at_.head;
 }
 
 void Lanes::file_front(EnvelopeQueue& queue) {
   Envelope& envelope = *queue.front();
-  auto lane = position_of(envelope.type);
-  if (lane == lanes_.end() || lane->type != envelope.type) lane = lanes_.insert(lane, {envelope.type, {}});
-  queue.pop();
+  Lane& lane = lanes_[envelope.type];
   envelope.order = next_order_++ & ((std::uint64_t{1} << 52) - 1);
-  lane->messages.push(envelope);
+  if (!lane.is_ranked) ranks_.push_back({envelope.order, &lane});  // As the youngest, it belongs at the end.
+  lane.is_ranked = true;
+  lane.messages.push(*queue.pop());
   type_bits_ |= envelope.type->bit;
   ++size_;
 }
 
 EnvelopeQueue Lanes::take_all() noexcept {
-  std::erase_if(lanes_, [](const Lane& lane) { return lane.messages.empty(); });
-  const auto is_younger = [](const Lane& one, const Lane& other) {
-    return one.messages.front()->order > other.messages.front()->order;
-  };
   EnvelopeQueue all;
-  std::ranges::make_heap(lanes_, is_younger);
-  while (!lanes_.empty()) {
-    std::ranges::pop_heap(lanes_, is_younger);
-    all.push(*lanes_.back().messages.pop());
-    if (lanes_.back().messages.empty()) {
-      lanes_.pop_back();
-    } else {
-      std::ranges::push_heap(lanes_, is_younger);
-    }
-  }
-  size_ = 0;
+  for (; size_ > 0; --size_) all.push(*oldest_lane().pop());
   type_bits_ = 0;
   return all;
 }
 
-std::vector<Lanes::Lane>::iterator Lanes::position_of(const MessageType* type) noexcept {
-  return std::ranges::lower_bound(lanes_, type, std::less{}, &Lane::type);
+EnvelopeQueue& Lanes::oldest_lane() noexcept {
+  for (;;) {
+    const auto [order, lane] = ranks_.front();
+    const Envelope* const front = lane->messages.front();
+    if (front != nullptr && front->order == order) return lane->messages;
+    std::pop_heap(ranks_.begin(), ranks_.end(), std::greater{});
+    if (front != nullptr) {
+      ranks_.back().order = front->order;
+      std::push_heap(ranks_.begin(), ranks_.end(), std::greater{});
+    } else {
+      lane->is_ranked = false;
+      ranks_.pop_back();
+    }
+  }
 }
 
 }  // namespace errand::detail

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "mailbox/envelope_queue.hpp"
+#include "memory/pooled_containers.hpp"
 
 namespace errand::detail {
 
@@ -18,20 +19,27 @@ class Lanes {
    public:
     Walk(Lanes& lanes, const Signature& signature);
 
-    // The next message, or null. Unless remove() is called, it stays where it is.
-    Envelope* next() noexcept;
-    void remove() noexcept;
+    // Null at the end. Follow it with pass() or remove().
+    Envelope* current() { return at_.head != nullptr && at_.head->order < rival_ ? at_.head : change_lanes(); }
+    void pass() noexcept { at_.previous = std::exchange(at_.head, at_.head->next); }
+    Envelope& remove() noexcept;
 
    private:
     struct Cursor {
-      EnvelopeQueue* lane;
+      EnvelopeQueue* lane = nullptr;
+      Envelope* head = nullptr;
       Envelope* previous = nullptr;
-      Envelope* head() const noexcept { return lane->after(previous); }
+      bool operator>(const Cursor& other) const noexcept { return head->order > other.head->order; }
     };
 
+    void add(const Cursor& cursor);
+    Envelope* change_lanes();
+
     Lanes& lanes_;
-    boost::container::small_vector<Cursor, 8> cursors_;
-    Cursor* visiting_ = nullptr;
+    Cursor at_;
+    boost::container::small_vector<Cursor, 8> others_;  // A heap, by age.
+    std::uint64_t rival_ = 0;                           // No message of the others is older.
+    bool others_are_put_off_ = false;                   // A catch-all usually takes the first message.
   };
 
   std::size_t size() const noexcept { return size_; }
@@ -44,27 +52,35 @@ class Lanes {
   template <class Predicate>
   std::size_t move_if(EnvelopeQueue& other, Predicate wanted) noexcept {
     size_ = 0;
-    for (Lane& lane : lanes_) size_ += lane.messages.move_if(other, wanted);
+    for (auto& [type, lane] : lanes_) size_ += lane.messages.move_if(other, wanted);
     return size_;
   }
   void for_each_lane(auto visit) const {
-    for (const Lane& lane : lanes_) visit(lane.messages);
+    for (const auto& [type, lane] : lanes_) visit(lane.messages);
   }
   // Everything, oldest first.
   EnvelopeQueue take_all() noexcept;
 
  private:
   struct Lane {
-    const MessageType* type;
     EnvelopeQueue messages;
+    bool is_ranked = false;
+  };
+  // Only oldest_lane() brings `order` up to date, so it may be older than the lane's front.
+  struct Rank {
+    std::uint64_t order;
+    Lane* lane;
+    bool operator>(const Rank& other) const noexcept { return order > other.order; }
   };
 
-  std::vector<Lane>::iterator position_of(const MessageType* type) noexcept;
+  // There must be a message.
+  EnvelopeQueue& oldest_lane() noexcept;
 
   std::uint64_t type_bits_ = 0;  // May have bits to spare until the lanes are empty again.
   std::size_t size_ = 0;
   std::uint64_t next_order_ = 0;
-  std::vector<Lane> lanes_;  // Sorted by the address of the type.
+  PooledMap<const MessageType*, Lane> lanes_;
+  std::vector<Rank, PoolAllocator<Rank>> ranks_;  // A heap, by age, with every lane that holds a message.
 };
 
 }  // namespace errand::detail

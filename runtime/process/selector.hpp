@@ -59,7 +59,7 @@ class Selector {
   }
 
   // A server must lose the message whose guard threw, or it would meet it again when it resumes or restarts.
-  Verdict run_guard(const Alternative& alternative, Envelope& envelope) {
+  [[gnu::always_inline]] Verdict run_guard(const Alternative& alternative, Envelope& envelope) {
     const auto run = [&] {
       const NoWaiting no_waiting{"a guard", &self_};
       const bool fits = envelope.role == Role::plain ? alternative.guard(clauses_, envelope)
@@ -98,6 +98,7 @@ class Selector {
 
   [[gnu::always_inline]] Envelope* search(EnvelopeQueue& queue, Lanes Extras::*lanes) {
     while (Envelope* envelope = queue.front()) {
+      __builtin_prefetch(envelope->next);
       if (const Verdict verdict = judge(*envelope); verdict == Verdict::skip) {
         (self_.ensure_extras().*lanes).file_front(queue);
       } else if (Envelope* letter = carry_out(verdict, queue.pop())) {
@@ -118,12 +119,12 @@ class Selector {
     return (Serving ? !lanes.empty() : lanes.may_hold(signature_)) ? walk(lanes) : nullptr;
   }
   [[gnu::noinline]] Envelope* walk(Lanes& lanes) {
-    Lanes::Walk walk{lanes, Serving ? Signature::any() : signature_};
-    while (Envelope* envelope = walk.next()) {
-      const Verdict verdict = judge(*envelope);
-      if (verdict == Verdict::skip) continue;
-      walk.remove();
-      if (Envelope* letter = carry_out(verdict, envelope)) return letter;
+    for (Lanes::Walk walk{lanes, Serving ? Signature::any() : signature_}; Envelope* envelope = walk.current();) {
+      if (const Verdict verdict = judge(*envelope); verdict == Verdict::skip) {
+        walk.pass();
+      } else if (Envelope* letter = carry_out(verdict, &walk.remove())) {
+        return letter;
+      }
     }
     return nullptr;
   }
