@@ -110,7 +110,7 @@ template <bool Serving>
     }
     if (refill_or_park<Serving>(self, signature, timeout.due(), time_is_up, site, server))
       return {nullptr, Selection::hibernated};
-    attend(self);
+    if (must_unwind(self)) return {nullptr, Selection::must_unwind};
     if (timeout.deadline_reached()) return timeout.deadline_selection();
   }
 }

@@ -55,9 +55,9 @@ bool attend_to_alerts(Process& self) {
   if (self.has_alert(Process::litter)) collect_litter(self);
 
   if (self.has_alert(Process::urgent_mail)) collect_urgent_mail(self);
-  const bool must_unwind = self.has_alert(Process::doomed) && is_interruptible(self);
-  if (must_unwind) seal_fate(self, {});
-  return must_unwind;
+  const bool is_ending = self.has_alert(Process::doomed) && is_interruptible(self);
+  if (is_ending) seal_fate(self, {});
+  return is_ending;
 }
 
 bool prepare_to_wait(Process& self, const char* call) {

@@ -23,12 +23,14 @@ bool prepare_to_wait(Process& self, const char* call);
 
 [[noreturn]] void throw_waiting_on_worker(const char* call);
 
-// Runs steps, collects urgent mail, brings the agenda up to date, and unwinds the process if it is doomed and may be
+// Runs steps, collects urgent mail, and brings the agenda up to date. True if the process is doomed and may be
 // interrupted.
+[[gnu::always_inline]] inline bool must_unwind(Process& self) {
+  return __builtin_expect(self.alerts.load(relaxed), 0) != 0 && attend_to_alerts(self);
+}
+
 [[gnu::always_inline]] inline void attend(Process& self) {
-  if (self.alerts.load(relaxed) != 0) [[unlikely]] {
-    if (attend_to_alerts(self)) throw Unwind{};
-  }
+  if (must_unwind(self)) throw Unwind{};
 }
 
 // Null on an ordinary thread. Throws if it may not wait here. May yield, and may unwind the process.
@@ -63,8 +65,8 @@ struct WakeOn {
 // Needs the lock. False, with the lock released, if there is something to attend to instead.
 [[gnu::always_inline]] inline bool prepare_to_park(Process& self, WakeOn& wake_on) noexcept {
   if (const auto alerts = self.alerts.load(relaxed); alerts != 0) [[unlikely]] {
-    const bool must_unwind = (alerts & Process::doomed) != 0 && is_interruptible(self);
-    if (must_unwind || (alerts & (Process::urgent_mail | Process::has_steps)) != 0) return self.lock.unlock(), false;
+    const bool is_ending = (alerts & Process::doomed) != 0 && is_interruptible(self);
+    if (is_ending || (alerts & (Process::urgent_mail | Process::has_steps)) != 0) return self.lock.unlock(), false;
     if ((alerts & Process::has_agenda) != 0) wake_on.time = std::min(wake_on.time, self.gate->agenda.earliest());
   }
   self.wake_on = wake_on.message_types;

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <errand/detail/clauses.hpp>
 #include <errand/detail/selection.hpp>
+#include <errand/links.hpp>
 #include <memory>
 #include <tuple>
 #include <type_traits>
@@ -42,12 +43,15 @@ class Dispatcher {
 
   // `wait` is a ServerWait or a CallSite.
   template <class Wait>
-  Selection select_for(Wait& wait) {
+  [[gnu::always_inline]] Selection select_for(Wait& wait) {
+    Selection selection{};
     if constexpr (count_of<ClauseKind::message, Clauses...> == count) {
-      return select(signature(), this, wait);
+      selection = select(signature(), this, wait);
     } else {
-      return select(signature(), this, limits_of(indices), wait);
+      selection = select(signature(), this, limits_of(indices), wait);
     }
+    if (selection.clause == Selection::must_unwind) throw Unwind{};
+    return selection;
   }
 
   template <class R, std::size_t I = 0>
@@ -168,7 +172,7 @@ constexpr bool results_convert_to() {
 }
 
 template <class R, class... Clauses>
-R run_receive(CallSite site, Clauses&... clauses) {
+[[gnu::always_inline]] inline R run_receive(CallSite site, Clauses&... clauses) {
   if constexpr (!std::is_same_v<R, Malformed> && well_formed<Clauses...>()) {
     if constexpr (results_convert_to<R, Clauses...>()) {
       Dispatcher<Clauses...> dispatcher{clauses...};
@@ -179,7 +183,7 @@ R run_receive(CallSite site, Clauses&... clauses) {
 }
 
 template <class... Clauses>
-decltype(auto) receive_at(CallSite site, Clauses&... clauses) {
+[[gnu::always_inline]] inline decltype(auto) receive_at(CallSite site, Clauses&... clauses) {
   return detail::run_receive<typename decltype(result_of<Clauses...>())::type>(site, clauses...);
 }
 

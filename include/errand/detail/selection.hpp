@@ -39,6 +39,7 @@ struct ReceiveLimits {
 // The clause to run, and the message, which the caller now owns. There is none for a timeout clause.
 struct Selection {
   static constexpr std::size_t hibernated = SIZE_MAX;
+  static constexpr std::size_t must_unwind = SIZE_MAX - 1;  // The caller throws, since each frame makes that dearer.
 
   Envelope* envelope;
   std::size_t clause;
