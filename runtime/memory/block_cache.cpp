@@ -10,6 +10,7 @@
 
 #include "memory/block_store.hpp"
 #include "support/memory_reserve.hpp"
+#include "support/per_cpu.hpp"
 #include "support/sanitizers.hpp"
 
 namespace errand::detail {
@@ -34,22 +35,25 @@ struct Shelf {
 constinit thread_local std::array<Shelf, size_classes> shelves{};
 constinit thread_local bool thread_is_ending = false;
 
+constexpr std::size_t block_size_of(std::size_t size_class) { return (size_class + 1) * granule; }
+
 BlockStore& store(std::size_t size_class) {
-  // Never destroyed: threads may free blocks while the program exits.
-  static constinit std::array<BlockStore*, size_classes> stores{};
-  static constinit std::array<std::once_flag, size_classes> created{};
-  const auto create = [&] { stores[size_class] = new BlockStore{(size_class + 1) * granule}; };
-  std::call_once(created[size_class], [&] { insist(create); });  // It must not throw; see FiberPool::take().
-  return *stores[size_class];
+  struct Lazy {
+    std::once_flag created;
+    BlockStore* store = nullptr;  // Never destroyed: threads may free blocks while the program exits.
+  };
+  static constinit std::array<std::array<Lazy, size_classes>, cpu_shards> stores{};
+  Lazy& lazy = stores[cpu_shard()][size_class];
+  const auto create = [&] { lazy.store = new BlockStore{block_size_of(size_class)}; };
+  std::call_once(lazy.created, [&] { insist(create); });  // It must not throw; see FiberPool::take().
+  return *lazy.store;
 }
 
 void close_shelves(void* /*unused*/) noexcept {
   thread_is_ending = true;
   for (std::size_t size_class = 0; size_class < size_classes; ++size_class) {
     const Shelf shelf = std::exchange(shelves[size_class], {});
-    for (FreeBlock* chain : {shelf.loose, shelf.batch}) {
-      if (chain != nullptr) store(size_class).give_back(chain);
-    }
+    for (FreeBlock* chain : {shelf.loose, shelf.batch}) BlockStore::give_back(chain);
   }
 }
 
@@ -78,7 +82,7 @@ void put_loose(Shelf& shelf, void* block) noexcept {
   FreeBlock* const batch =
       shelf.batch != nullptr ? std::exchange(shelf.batch, nullptr) : store(size_class).take_batch();
   if (!open_shelves()) {
-    store(size_class).give_back(batch->next);
+    BlockStore::give_back(batch->next);
     return batch;
   }
   shelf.loose = batch;
@@ -88,11 +92,11 @@ void put_loose(Shelf& shelf, void* block) noexcept {
 
 [[gnu::noinline]] void make_room_and_put(void* block, std::size_t size_class) noexcept {
   if (!pools_blocks()) return ::operator delete(block);
-  BlockStore& blocks = store(size_class);
-  if (!open_shelves()) return blocks.give_back(new (block) FreeBlock{nullptr});
+  if (!open_shelves()) return BlockStore::give_back(new (block) FreeBlock{nullptr});
   Shelf& shelf = shelves[size_class];
-  if (FreeBlock* older = std::exchange(shelf.batch, std::exchange(shelf.loose, nullptr))) blocks.give_back_batch(older);
-  shelf.room = blocks.batch_size();
+  if (FreeBlock* older = std::exchange(shelf.batch, std::exchange(shelf.loose, nullptr)))
+    BlockStore::give_back_batch(older);
+  shelf.room = BlockStore::batch_size(block_size_of(size_class));
   put_loose(shelf, block);
 }
 

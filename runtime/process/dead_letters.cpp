@@ -45,7 +45,8 @@ void report(const DeadLetter& letter) {
   std::optional<Visitors::Visit> visit;
   if (Process* record = record_of(letter.target)) {
     const Locked locked{*record};
-    if (record->system != nullptr && generation_of(letter.target) >= record->first_generation) {
+    if (record->system != system && record->system != nullptr &&
+        generation_of(letter.target) >= record->first_generation) {
       system = record->system;
       visit.emplace(system->hook_callers);
     }

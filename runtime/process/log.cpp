@@ -26,19 +26,18 @@ Log::~Log() {
 }
 
 bool Log::admit(Allowance& allowance) noexcept {
-  const std::lock_guard guard{mutex_};
-  if (const Instant now = allowance.clock(); now >= allowance.window_ends) {
-    allowance.window_ends = now + allowance.window;
-    allowance.used = 0;
-    report_suppressed(allowance);
+  if (const Instant now = allowance.clock(); now >= allowance.spent_until.load(relaxed)) {
+    const std::lock_guard guard{mutex_};
+    if (now >= allowance.window_ends) {
+      allowance.window_ends = now + allowance.window;
+      allowance.used = 0;
+      report_suppressed(allowance);
+    }
+    if (allowance.used < allowance.lines) return ++allowance.used, true;
+    allowance.spent_until.store(allowance.window_ends, relaxed);
   }
-  const bool admitted = allowance.used < allowance.lines;
-  if (admitted) {
-    ++allowance.used;
-  } else {
-    ++allowance.suppressed;
-  }
-  return admitted;
+  suppressed_.add_one(allowance.index);
+  return false;
 }
 
 void Log::pass_on(LogLevel level, const std::string& line) noexcept {
@@ -56,7 +55,9 @@ void Log::pass_on(LogLevel level, const std::string& line) noexcept {
 }
 
 void Log::report_suppressed(Allowance& allowance) noexcept {
-  const std::size_t count = std::exchange(allowance.suppressed, 0);
+  if (allowance.spent_until.load(relaxed) == Instant{}) return;
+  const std::uint64_t total = suppressed_.total(allowance.index);
+  const std::uint64_t count = total - std::exchange(allowance.reported, total);
   if (count != 0)
     emit(LogLevel::warning, [&] { return std::to_string(count) + " more " + allowance.subject + " were suppressed"; });
 }

@@ -6,14 +6,16 @@
 
 #include "support/clock.hpp"
 #include "support/memory_reserve.hpp"
+#include "support/per_cpu.hpp"
 
 namespace errand::detail {
 
 // Escapes control characters, so that a label or a reason can neither forge a line nor drive a terminal.
 std::string as_one_line(std::string_view text);
 
-// Passes lines to the user's hook or, at a limited rate, to stderr. Everything is under the mutex, which is recursive
-// because a hook that sends may cause another line.
+// Passes lines to the user's hook or, at a limited rate, to stderr. Everything plain is under the mutex, which is
+// recursive because a hook that sends may cause another line. A flood is turned away without it, by a time that
+// publishes nothing.
 class Log {
  public:
   using Sink = decltype(Options::log);
@@ -35,13 +37,15 @@ class Log {
 
  private:
   struct Allowance {
+    std::size_t index;
     unsigned lines;
     std::chrono::seconds window;
     const char* subject;
     Instant (*clock)() noexcept;
     Instant window_ends{};
     unsigned used = 0;
-    std::size_t suppressed = 0;
+    Atomic<Instant> spent_until{};
+    std::uint64_t reported = 0;  // Of those suppressed.
   };
 
   bool admit(Allowance& allowance) noexcept;
@@ -55,10 +59,15 @@ class Log {
 
   Sink sink_;
   LogLevel threshold_;
+  ShardedCounts<2> suppressed_;
   std::recursive_mutex mutex_;
-  Allowance to_stderr_{.lines = 20, .window = std::chrono::seconds{1}, .subject = "lines", .clock = &real_now};
-  Allowance per_message_{
-      .lines = 5, .window = std::chrono::seconds{10}, .subject = "lines about messages", .clock = &clock_now};
+  Allowance to_stderr_{
+      .index = 0, .lines = 20, .window = std::chrono::seconds{1}, .subject = "lines", .clock = &real_now};
+  Allowance per_message_{.index = 1,
+                         .lines = 5,
+                         .window = std::chrono::seconds{10},
+                         .subject = "lines about messages",
+                         .clock = &clock_now};
 };
 
 }  // namespace errand::detail

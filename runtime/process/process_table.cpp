@@ -18,6 +18,11 @@ void assign(RecordChunk chunk, System* system) {
   }
 }
 
+void give_back(RecordChunk chunk) noexcept {
+  assign(chunk, nullptr);
+  return_records(chunk);
+}
+
 }  // namespace
 
 Process* ProcessTable::Shard::pop() noexcept {
@@ -35,10 +40,7 @@ ProcessTable::ProcessTable(System& system, std::size_t limit, unsigned shards)
     : shards_(shards), system_(system), limit_(limit) {}
 
 ProcessTable::~ProcessTable() {
-  for (const RecordChunk chunk : chunks_) {
-    assign(chunk, nullptr);
-    return_records(chunk);
-  }
+  for (const RecordChunk chunk : chunks_) give_back(chunk);
 }
 
 Process& ProcessTable::take(unsigned worker) {
@@ -66,19 +68,23 @@ std::vector<RecordChunk> ProcessTable::chunks() {
 }
 
 Process& ProcessTable::restock_and_take(Shard& own) {
-  const std::lock_guard guard{mutex_};
   for (Shard& other : shards_) {
     if (own.free.load(relaxed) != nullptr) break;
     if (&other != &own && other.free.load(relaxed) != nullptr) move_batch(other, own);
   }
-  for (;; circulate_batch(own)) {
-    std::unique_lock lock{own.lock};
+  for (;;) {
+    std::unique_lock own_lock{own.lock};
     if (Process* record = own.pop()) return *record;
-    lock.unlock();
-    if (circulating_ == limit_) break;
+    own_lock.unlock();
+    std::unique_lock lock{mutex_};
+    if (circulating_ < limit_) {
+      circulate_batch(own, lock);
+    } else if (Process* record = take_last_free()) {
+      return *record;
+    } else {
+      throw SpawnError{"errand::spawn: the runtime is at its limit, max_processes = " + std::to_string(limit_)};
+    }
   }
-  if (Process* record = take_last_free()) return *record;
-  throw SpawnError{"errand::spawn: the runtime is at its limit, max_processes = " + std::to_string(limit_)};
 }
 
 void ProcessTable::move_batch(Shard& from, Shard& to) noexcept {
@@ -90,17 +96,28 @@ void ProcessTable::move_batch(Shard& from, Shard& to) noexcept {
   }
 }
 
-void ProcessTable::circulate_batch(Shard& to) {
-  if (unused_.empty()) {
-    if (chunks_.size() == chunks_.capacity()) chunks_.reserve(2 * chunks_.size() + 1);
-    unused_ = chunks_.emplace_back(borrow_records());
-    assign(chunks_.back(), &system_);
-  }
+void ProcessTable::circulate_batch(Shard& to, std::unique_lock<std::mutex>& lock) {
+  if (used_ == chunks_.size() * records_per_chunk) add_chunk(lock);
+  const RecordChunk chunk = chunks_[used_ / records_per_chunk];
   const std::lock_guard guard{to.lock};
-  for (; !unused_.empty() && circulating_ < limit_; unused_ = unused_.first(unused_.size() - 1)) {
-    if (is_worn_out(unused_.back())) continue;
-    to.push(unused_.back());
+  for (std::size_t left = records_per_chunk - used_ % records_per_chunk; left > 0 && circulating_ < limit_; ++used_) {
+    if (is_worn_out(chunk[--left])) continue;
+    to.push(chunk[left]);
     ++circulating_;
+  }
+}
+
+// Lets go of the mutex meanwhile, so that workers fault in their new records side by side.
+void ProcessTable::add_chunk(std::unique_lock<std::mutex>& lock) {
+  lock.unlock();
+  const RecordChunk chunk = borrow_records();
+  assign(chunk, &system_);
+  lock.lock();
+  try {
+    chunks_.push_back(chunk);
+  } catch (...) {
+    give_back(chunk);
+    throw;
   }
 }
 

@@ -12,8 +12,8 @@ namespace errand::detail {
 // for the workers to share.
 //
 // A record is unused (borrowed, but not yet circulating), free (in one shard's list, under that shard's lock) or
-// taken. Each worker has a shard. Records move between shards, or enter circulation, only under `mutex_`, which is
-// taken before any shard's lock.
+// taken. Each worker has a shard. Records move between shards under both their locks. They enter circulation under
+// `mutex_`, which is taken before any shard's lock.
 class ProcessTable {
  public:
   ProcessTable(System& system, std::size_t limit, unsigned shards);
@@ -39,7 +39,8 @@ class ProcessTable {
   Shard& shard_of(unsigned worker) noexcept { return shards_[worker < shards_.size() ? worker : 0]; }
   Process& restock_and_take(Shard& own);
   static void move_batch(Shard& from, Shard& to) noexcept;
-  void circulate_batch(Shard& to);
+  void circulate_batch(Shard& to, std::unique_lock<std::mutex>& lock);
+  void add_chunk(std::unique_lock<std::mutex>& lock);
   Process* take_last_free() noexcept;
 
   std::vector<Shard> shards_;
@@ -47,7 +48,7 @@ class ProcessTable {
   std::size_t limit_;
   std::mutex mutex_;
   std::size_t circulating_ = 0;
-  std::span<Process> unused_;
+  std::size_t used_ = 0;  // The records of `chunks_` from here on are unused.
   std::vector<RecordChunk> chunks_;
 };
 

@@ -34,18 +34,20 @@ Process* map_segment() {
 }  // namespace
 
 RecordChunk borrow_records() {
-  const std::lock_guard guard{books.mutex};
+  std::unique_lock lock{books.mutex};
   if (Process* spare = books.spare_chunks) {
     books.spare_chunks = spare->next_free;
     return RecordChunk{spare, records_per_chunk};
   }
 
-  const std::uint32_t first_slot = books.slots_born;
-  if (first_slot == slot_count) throw SpawnError{"errand::spawn: the runtimes of this program have used up all pids"};
-  Atomic<Process*>& segment = record_segments[first_slot / records_per_segment];
+  std::uint32_t slot = books.slots_born;
+  if (slot == slot_count) throw SpawnError{"errand::spawn: the runtimes of this program have used up all pids"};
+  Atomic<Process*>& segment = record_segments[slot / records_per_segment];
   if (segment.load(relaxed) == nullptr) segment.store(map_segment(), release);
-  const RecordChunk chunk{segment.load(relaxed) + first_slot % records_per_segment, records_per_chunk};
-  for (Process& memory : chunk) (new (&memory) Process)->id = make_pid(books.slots_born++, 0);
+  const RecordChunk chunk{segment.load(relaxed) + slot % records_per_segment, records_per_chunk};
+  books.slots_born += records_per_chunk;
+  lock.unlock();  // Before the page faults.
+  for (Process& memory : chunk) (new (&memory) Process)->id = make_pid(slot++, 0);
   return chunk;
 }
 

@@ -19,19 +19,19 @@ Tally::CrashWatcher::CrashWatcher() noexcept { watchers.fetch_add(1, relaxed); }
 Tally::CrashWatcher::~CrashWatcher() { watchers.fetch_sub(1, relaxed); }
 
 void Tally::note_crash(const Process& self, const Reason& reason) noexcept {
-  crashes_.fetch_add(1, relaxed);
+  counts_.add_one(crash);
   if (watchers.load(relaxed) == 0) return;
   if_memory_allows([&] {
-    Crash crash{std::chrono::system_clock::now(), self.id, self.label ? self.label->substr(0, longest_text) : "",
-                to_string(reason).substr(0, longest_text)};
+    Crash latest{std::chrono::system_clock::now(), self.id, self.label ? self.label->substr(0, longest_text) : "",
+                 to_string(reason).substr(0, longest_text)};
     const std::lock_guard guard{mutex_};
     if (latest_.size() == most_crashes) latest_.erase(latest_.begin());
-    latest_.push_back(std::move(crash));
+    latest_.push_back(std::move(latest));
   });
 }
 
 void Tally::note_restart(Pid incarnation, const std::string& label) noexcept {
-  restarts_.fetch_add(1, relaxed);
+  counts_.add_one(restart);
   trace_restart(incarnation, label);
 }
 

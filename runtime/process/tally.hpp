@@ -10,14 +10,14 @@
 #include <string>
 #include <vector>
 
-#include "support/atomic.hpp"
+#include "support/per_cpu.hpp"
 
 namespace errand::detail {
 
 class Process;
 
-// A runtime's count of the events that are rare enough to share a counter. The counters publish nothing, so they are
-// relaxed. The list of crashes is under the mutex, and is kept only once someone has asked for it.
+// A runtime's count of what goes wrong. The list of crashes is under the mutex, and is kept only once someone has asked
+// for it.
 class Tally {
  public:
   struct Crash {
@@ -27,14 +27,14 @@ class Tally {
     std::string reason;
   };
 
-  void note_drop(DropCause cause) noexcept { drops_[static_cast<std::size_t>(cause)].fetch_add(1, relaxed); }
+  void note_drop(DropCause cause) noexcept { counts_.add_one(index_of(cause)); }
   // For the process itself.
   void note_crash(const Process& self, const Reason& reason) noexcept;
   void note_restart(Pid incarnation, const std::string& label) noexcept;
 
-  std::uint64_t drops(DropCause cause) const noexcept { return drops_[static_cast<std::size_t>(cause)].load(relaxed); }
-  std::uint64_t crashes() const noexcept { return crashes_.load(relaxed); }
-  std::uint64_t restarts() const noexcept { return restarts_.load(relaxed); }
+  std::uint64_t drops(DropCause cause) const noexcept { return counts_.total(index_of(cause)); }
+  std::uint64_t crashes() const noexcept { return counts_.total(crash); }
+  std::uint64_t restarts() const noexcept { return counts_.total(restart); }
 
   // While one of these lives, every runtime keeps its latest crashes.
   class CrashWatcher {
@@ -48,9 +48,10 @@ class Tally {
   std::vector<Crash> latest_crashes();
 
  private:
-  alignas(cache_line) std::array<Atomic<std::uint64_t>, 4> drops_{};
-  Atomic<std::uint64_t> crashes_{0};
-  Atomic<std::uint64_t> restarts_{0};
+  enum Event : std::size_t { crash, restart, first_drop, events = first_drop + 4 };
+  static std::size_t index_of(DropCause cause) noexcept { return first_drop + static_cast<std::size_t>(cause); }
+
+  ShardedCounts<events> counts_;
   std::mutex mutex_;
   std::vector<Crash> latest_;
 };
