@@ -1,10 +1,12 @@
 #include "context/fiber_pool.hpp"
 
 #include <algorithm>
+#include <deque>
 
 #include "support/atomic.hpp"
 #include "support/lockfree.hpp"
 #include "support/memory_reserve.hpp"
+#include "support/per_cpu.hpp"
 
 namespace errand::detail {
 namespace {
@@ -22,11 +24,24 @@ std::size_t stagger(std::span<std::byte> stack) {
 }  // namespace
 
 struct FiberPool::Stock {
-  explicit Stock(std::size_t stack_size)
-      : slabs(stack_size), depot(std::clamp<std::size_t>(depot_bytes / stack_size, 1, max_depot_fibers)) {}
+  Stock(std::size_t stack_size, unsigned workers) : slabs(stack_size) {
+    const std::size_t bound = std::min(depot_bytes / stack_size, max_depot_fibers) / std::min(workers, 8U);
+    while (depots.size() < std::min<std::size_t>(workers, cpu_shards))
+      depots.emplace_back(std::max<std::size_t>(bound, 1));
+  }
 
   ~Stock() {
-    while (Fiber* fiber = depot.pop()) destroy(*fiber);
+    while (Fiber* fiber = take_idle(0)) destroy(*fiber);
+  }
+
+  Depot<Fiber>& depot_of(std::size_t worker) noexcept { return depots[worker % depots.size()]; }
+
+  Fiber* take_idle(std::size_t worker) noexcept {
+    for (std::size_t step = 0; step < depots.size(); ++step) {
+      Depot<Fiber>& depot = depot_of(worker + step);
+      if (Fiber* fiber = depot.has_any() ? depot.pop() : nullptr) return fiber;
+    }
+    return nullptr;
   }
 
   void destroy(Fiber& fiber) noexcept {
@@ -36,19 +51,19 @@ struct FiberPool::Stock {
   }
 
   StackSlabs slabs;
-  Depot<Fiber> depot;
+  std::deque<Depot<Fiber>> depots;
 };
 
-FiberPool::FiberPool(Context::Entry entry) noexcept : entry_(entry) {}
+FiberPool::FiberPool(Context::Entry entry, unsigned workers) noexcept : entry_(entry), workers_(workers) {}
 
 FiberPool::~FiberPool() = default;
 
-Fiber& FiberPool::take(StackClass stack_class) {
+Fiber& FiberPool::take(StackClass stack_class, unsigned worker) {
   std::unique_ptr<Stock>& stock = stocks_[stack_class];
   // To unwind through call_once, glibc first loads a library, and aborts if it has no memory for that.
-  const auto make_stock = [&] { stock = std::make_unique<Stock>(stack_size_of(stack_class)); };
+  const auto make_stock = [&] { stock = std::make_unique<Stock>(stack_size_of(stack_class), workers_); };
   std::call_once(stocked_[stack_class], [&] { insist(make_stock); });
-  if (Fiber* idle = stock->depot.pop()) return *idle;
+  if (Fiber* idle = stock->take_idle(worker)) return *idle;
 
   static_assert(sizeof(Fiber) <= cache_line);
   const std::span<std::byte> memory = stock->slabs.take();
@@ -56,14 +71,14 @@ Fiber& FiberPool::take(StackClass stack_class) {
   return *new (stack.data() + stack.size()) Fiber{stack, entry_, stack_class};
 }
 
-void FiberPool::give_back(Fiber& fiber) noexcept {
+void FiberPool::give_back(Fiber& fiber, unsigned worker) noexcept {
   Stock& stock = *stocks_[fiber.stack_class];
-  if (!stock.depot.push(fiber)) stock.destroy(fiber);
+  if (!stock.depot_of(worker).push(fiber)) stock.destroy(fiber);
 }
 
 void FiberCache::flush() noexcept {
   for (StackClass stack_class = 0; stack_class < stack_classes; ++stack_class) {
-    while (Fiber* fiber = take_cached(stack_class)) pool_.give_back(*fiber);
+    while (Fiber* fiber = take_cached(stack_class)) pool_.give_back(*fiber, worker_);
   }
 }
 

@@ -6,6 +6,7 @@
 #include "process/timers.hpp"
 #include "process/waits.hpp"
 #include "support/futex.hpp"
+#include "support/patience.hpp"
 
 namespace errand::detail {
 namespace {
@@ -62,6 +63,8 @@ void Exchange::await(CallSite site) {
   if (self != nullptr) {
     wait_for_event(*self, {Wait::call, site, this, deadline_}, [this] { return settled(); });
   } else {
+    static constinit thread_local Patience patience;
+    patience.spin_until([this] { return settled(); }, 2 * Patience::usual_spin);  // A worker may have to wake first.
     std::uint32_t seen = state_.load(acquire);
     while ((seen & outcome_bits) == open && futex_wait(state_, seen, deadline_)) seen = state_.load(acquire);
   }

@@ -78,7 +78,7 @@ class System {
   Atomic<std::size_t> awaited_{1};  // One for the thread that stops the system.
   Bell all_ended_;
   LastWords last_words_;
-  FiberPool own_fibers_{&Worker::run_tasks};
+  FiberPool own_fibers_{&Worker::run_tasks, options.workers};
 
  public:
   BlockingPool blocking;

@@ -6,45 +6,59 @@
 
 namespace errand::detail {
 
-BlockingPool::BlockingPool(std::size_t max_threads) : max_threads_(max_threads) { sem_init(&queued_, 0, 0); }
-
 BlockingPool::~BlockingPool() {
-  for (std::size_t count = threads_.size(); count > 0; --count) sem_post(&queued_);
-  for (std::thread& thread : threads_) thread.join();
-  sem_destroy(&queued_);
+  std::unique_lock lock{mutex_};
+  stopping_.store(true, relaxed);
+  lock.unlock();
+  for (Helper& helper : helpers_) helper.sleeper.bell.ring();
+  for (Helper& helper : helpers_) helper.thread.join();
 }
 
 void BlockingPool::submit(Job& job) {
+  if (threads_.load(relaxed) == 0) add_thread();
+  jobs_.push(job);
+  call_for_help();
+}
+
+void BlockingPool::call_for_help() noexcept {
+  if (idle_.any()) return idle_.notify();
   try {
-    if (slack_.fetch_sub(1, relaxed) <= 0) add_thread();
-    jobs_.push(job);
-  } catch (...) {
-    slack_.fetch_add(1, relaxed);
-    throw;
+    if (threads_.load(relaxed) < max_threads_) add_thread();
+  } catch (const std::exception&) {  // The job waits for one of the threads that there are.
   }
-  sem_post(&queued_);
 }
 
 void BlockingPool::add_thread() {
   const std::lock_guard guard{mutex_};
-  if (threads_.size() == max_threads_) return;
+  if (helpers_.size() == max_threads_ || stopping_.load(relaxed)) return;
+  Helper& helper = helpers_.emplace_back();
+  idle_.begin_search();
   try {
-    threads_.reserve(max_threads_);
-    threads_.push_back(start_thread("errand-blocking", [this] { serve(); }));
-    slack_.fetch_add(1, relaxed);
-  } catch (const std::exception&) {
-    if (threads_.empty()) throw;
+    helper.thread = start_thread("errand-blocking", [this, &helper] { serve(helper); });
+  } catch (...) {
+    helpers_.pop_back();
+    if (idle_.end_search() && jobs_.has_any_for_certain()) idle_.notify();
+    throw;
+  }
+  threads_.store(helpers_.size(), relaxed);
+}
+
+void BlockingPool::serve(Helper& helper) noexcept {
+  while (Job* job = search(helper)) {
+    if (idle_.end_search() && jobs_.has_any_for_certain()) call_for_help();
+    job->run();
+    idle_.begin_search();
+    job->finish();
   }
 }
 
-void BlockingPool::serve() noexcept {
+BlockingPool::Job* BlockingPool::search(Helper& helper) noexcept {
   for (;;) {
-    if (sem_wait(&queued_) != 0) continue;  // Interrupted by a signal.
-    Job* const job = jobs_.pop();
-    if (job == nullptr) return;
-    job->run();
-    slack_.fetch_add(1, relaxed);
-    job->finish();
+    if (idle_.searchers() == 1) helper.patience.spin_until([this] { return jobs_.has_any(); }, Patience::usual_spin);
+    if (Job* job = jobs_.pop()) return job;
+    if (stopping_.load(relaxed)) return nullptr;
+    if (!idle_.lie_down(helper.sleeper) || !jobs_.has_any_for_certain()) helper.sleeper.bell.wait();
+    idle_.get_up(helper.sleeper);
   }
 }
 

@@ -1,22 +1,23 @@
 #pragma once
 
-#include <semaphore.h>
-
 #include <cstddef>
+#include <list>
 #include <mutex>
 #include <thread>
-#include <vector>
 
+#include "scheduler/idle_workers.hpp"
 #include "support/atomic.hpp"
 #include "support/lockfree.hpp"
+#include "support/patience.hpp"
 
 namespace errand::detail {
 
 // Threads for jobs that block. They start on demand, up to a limit, and sleep between jobs.
 //
-// A job is queued, then with one thread. The queue publishes it, and the semaphore counts it after the push, so a
-// thread that passes the semaphore and finds no job knows that the pool is stopping. `slack_` is idle threads less
-// queued jobs; it only decides when to start a thread, so it is relaxed. `threads_` is under the mutex.
+// A job is queued, then with one thread; the queue publishes it. The threads search and sleep by the protocol of
+// IdleWorkers, and where that finds nobody to wake, another starts and counts as searching. So short jobs keep few
+// threads busy, and each job that blocks brings in the next. The helpers are added under the mutex, until
+// `stopping_` is set under it, which the bells publish. Their number is also read without it, as a hint.
 class BlockingPool {
  public:
   class Job {
@@ -30,7 +31,7 @@ class BlockingPool {
     ~Job() = default;
   };
 
-  explicit BlockingPool(std::size_t max_threads);
+  explicit BlockingPool(std::size_t max_threads) : max_threads_(max_threads) {}
   // Runs the jobs that are still queued.
   ~BlockingPool();
 
@@ -38,15 +39,25 @@ class BlockingPool {
   void submit(Job& job);
 
  private:
+  struct Helper {
+    IdleWorkers::Sleeper sleeper;
+    Patience patience;
+    std::thread thread;
+  };
+
+  void call_for_help() noexcept;
   void add_thread();
-  void serve() noexcept;
+  void serve(Helper& helper) noexcept;
+  // Null once the pool is stopping and has no job.
+  Job* search(Helper& helper) noexcept;
 
   std::size_t max_threads_;
+  Atomic<std::size_t> threads_{0};
+  Atomic<bool> stopping_{false};
   SharedQueue<Job> jobs_{0};
-  sem_t queued_{};
-  Atomic<long> slack_{0};
+  IdleWorkers idle_;
   std::mutex mutex_;
-  std::vector<std::thread> threads_;
+  std::list<Helper> helpers_;
 };
 
 }  // namespace errand::detail

@@ -5,16 +5,15 @@
 
 namespace errand::detail {
 
-void IdleWorkers::lie_down(Sleeper& sleeper) noexcept {
+bool IdleWorkers::lie_down(Sleeper& sleeper) noexcept {
   const std::lock_guard guard{lock_};
   sleepers_.push_back(sleeper);
-  counts_.fetch_add(one_sleeping - one_searching, relaxed);
+  return searching(counts_.fetch_add(one_sleeping - one_searching, relaxed)) == 1;
 }
 
 void IdleWorkers::get_up(Sleeper& sleeper) noexcept {
   std::unique_lock lock{lock_};
-  if (sleeper.is_linked()) make_searcher(sleeper);
-  const bool watched = std::exchange(watched_, false);
+  const bool watched = sleeper.is_linked() && make_searcher(sleeper);
   lock.unlock();
   if (watched) watcher_bell_.ring();
 }
@@ -29,14 +28,16 @@ void IdleWorkers::wake_one() noexcept {
   std::unique_lock lock{lock_};
   if (!needs_searcher()) return;
   Sleeper& sleeper = sleepers_.back();  // Its caches are the warmest.
-  make_searcher(sleeper);
+  const bool watched = make_searcher(sleeper);
   lock.unlock();
   poller_.ring(sleeper.bell);
+  if (watched) watcher_bell_.ring();  // Here, so that the worker can go straight to its task.
 }
 
-void IdleWorkers::make_searcher(Sleeper& sleeper) noexcept {
+bool IdleWorkers::make_searcher(Sleeper& sleeper) noexcept {
   sleepers_.erase(sleepers_.iterator_to(sleeper));
   counts_.fetch_sub(one_sleeping - one_searching, relaxed);
+  return std::exchange(watched_, false);
 }
 
 }  // namespace errand::detail

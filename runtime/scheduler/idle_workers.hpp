@@ -13,8 +13,8 @@ namespace errand::detail {
 // Who is out of work, and the protocol that lets them sleep without losing a wake-up.
 //
 // A worker is busy, searching or sleeping. Whoever queues a task calls notify(), which wakes a sleeper unless someone
-// is searching already. That is safe because of one rule: a worker that stops searching, whether to sleep or because
-// it found a task, first changes the counts and then looks at every shared queue again.
+// is searching already. That is safe because of one rule: the last worker to stop searching, whether to sleep or
+// because it found a task, first changes the counts and then looks at every shared queue again.
 //
 // So either that look finds the task, or the producer sees the new counts. The queue's lock decides which, since the
 // push and the look both take it. `counts_` publishes nothing, and is therefore relaxed.
@@ -34,8 +34,8 @@ class IdleWorkers {
   void begin_search() noexcept { counts_.fetch_add(one_searching, relaxed); }
   // Searching to busy. True for the last searcher, who must look again.
   bool end_search() noexcept { return searching(counts_.fetch_sub(one_searching, relaxed)) == 1; }
-  // Searching to sleeping. Look again, then wait for the bell.
-  void lie_down(Sleeper& sleeper) noexcept;
+  // Searching to sleeping, with the same result. Then wait for the bell.
+  bool lie_down(Sleeper& sleeper) noexcept;
   // Sleeping to searching, whether or not the bell rang.
   void get_up(Sleeper& sleeper) noexcept;
 
@@ -58,7 +58,8 @@ class IdleWorkers {
     return counts != 0 && searching(counts) == 0;
   }
   void wake_one() noexcept;
-  void make_searcher(Sleeper& sleeper) noexcept;
+  // True if the watcher must be rung.
+  bool make_searcher(Sleeper& sleeper) noexcept;
 
   alignas(cache_line) Atomic<std::uint32_t> counts_{0};
   SpinLock lock_;

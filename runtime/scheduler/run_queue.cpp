@@ -15,7 +15,7 @@ void move_older_half(List& from, List& to) noexcept {
 
 }  // namespace
 
-Task* RunQueue::pop_listed() noexcept {
+Task* RunQueue::pop_under_lock() noexcept {
   const std::lock_guard guard{lock_};
   fresh_has_turn_ = !fresh_has_turn_;
   Task* task = nullptr;
@@ -31,7 +31,8 @@ Task* RunQueue::pop_listed() noexcept {
 }
 
 void RunQueue::demote_next() noexcept {
-  if (!has_listed()) return;
+  if (!has_listed() || !has_next()) return;
+  const std::lock_guard guard{*guard_.load(relaxed)};
   if (Task* task = take_next()) push_woken(*task);
 }
 
@@ -60,7 +61,11 @@ bool RunQueue::steal_listed(RunQueue& victim) noexcept {
 }
 
 bool RunQueue::steal_next(RunQueue& victim) noexcept {
-  Task* const task = victim.take_next();
+  if (!victim.has_next()) return false;
+  SpinLock* const guard = victim.guard_.load(acquire);
+  guard->lock();
+  Task* const task = victim.guard_.load(acquire) == guard ? victim.take_next() : nullptr;
+  guard->unlock();
   if (task == nullptr) return false;
   if (!offer_next(*task)) push_woken(*task);
   return true;

@@ -16,8 +16,12 @@ namespace errand::detail {
 //   woken   first in, first out;
 //   fresh   never run yet; last in, first out, so a spawn tree runs depth first and few of its stacks are live.
 //
-// Only the owner fills `next`, so a releasing store suffices; owner and thieves empty it with an acquiring exchange,
-// which one of them wins. The lists are under `lock_`. Their two counters are hints, read without it.
+// The lists are under `lock_`. Their two counters are hints, read without it.
+//
+// Only the owner fills the slot, with a releasing store. It is emptied only under the guard, which is the lock of the
+// task that the owner took last. A task that parks holds that lock anyway, so it hands off without a further atomic
+// operation. The guard changes only under the old guard, so a thief that has locked it and finds it unchanged has the
+// slot to itself. The change releases, which shows such a thief how the owner left the slot.
 class RunQueue {
  public:
   // For the owner.
@@ -31,8 +35,16 @@ class RunQueue {
   void push_fresh(Task& task) noexcept { push(fresh_, task); }
 
   Task* pop() noexcept {
-    if (Task* task = take_next()) return task;
-    return has_listed() ? pop_listed() : nullptr;
+    if (!has_next() && !has_listed()) return nullptr;
+    const std::lock_guard guard{*guard_.load(relaxed)};
+    return hand_off();
+  }
+  // The same, for an owner that holds the lock of the task that it took last.
+  Task* hand_off() noexcept {
+    Task* task = take_next();
+    if (task == nullptr && (task = pop_listed()) == nullptr) return nullptr;
+    guard_.store(&task->lock, release);
+    return task;
   }
 
   // These two keep the slot and the newest fresh tasks from starving the rest.
@@ -45,6 +57,7 @@ class RunQueue {
 
   // For any thread.
 
+  Task* pop_listed() noexcept { return has_listed() ? pop_under_lock() : nullptr; }
   bool has_next() const noexcept { return next_.load(relaxed) != nullptr; }
   std::size_t listed() const noexcept { return listed_.load(relaxed); }
   bool has_listed() const noexcept { return listed() != 0; }
@@ -59,8 +72,12 @@ class RunQueue {
   using List =
       boost::intrusive::list<Task, boost::intrusive::member_hook<Task, decltype(Task::queue_hook), &Task::queue_hook>>;
 
-  Task* take_next() noexcept { return has_next() ? next_.exchange(nullptr, acquire) : nullptr; }
-  Task* pop_listed() noexcept;
+  Task* take_next() noexcept {
+    Task* const task = next_.load(acquire);
+    if (task != nullptr) next_.store(nullptr, relaxed);
+    return task;
+  }
+  Task* pop_under_lock() noexcept;
   void push(List& list, Task& task) noexcept {
     const std::lock_guard guard{lock_};
     list.push_back(task);
@@ -73,6 +90,8 @@ class RunQueue {
   }
 
   Atomic<Task*> next_{nullptr};
+  Atomic<SpinLock*> guard_{&first_guard_};
+  SpinLock first_guard_;
   alignas(cache_line) Atomic<std::size_t> listed_{0};
   Atomic<std::uint64_t> times_emptied_{0};
   SpinLock lock_;

@@ -1,5 +1,6 @@
 #include "scheduler/scheduler.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 #include <string>
 
@@ -23,7 +24,9 @@ void Scheduler::inject(Task& task) noexcept {
   const bool first = !injected_.has_listed();
   injected_.push_woken(task);
   idle_.notify();
-  if (first && !idle_.any()) worker(0).end_time_slice();
+  if (!first || idle_.any()) return;
+  // More than one, since the caller's thread may have taken the core of the first.
+  for (unsigned index = 0; index < std::min(worker_count(), 3U); ++index) worker(index).end_time_slice();
 }
 
 void Scheduler::stop() noexcept {

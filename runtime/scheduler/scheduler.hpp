@@ -37,6 +37,7 @@ class Scheduler {
   RunQueue& injected() noexcept { return injected_; }
   bool has_shared_work() noexcept;
   bool has_stalled_work() const noexcept { return stalled_work_.load(relaxed); }
+  bool shares_short_tasks() const noexcept { return shares_short_tasks_.load(relaxed); }
   bool may_spin() const noexcept { return idle_.searchers() <= size_.max_spinners; }
   bool stopping() const noexcept { return stopping_.load(relaxed); }
   bool has_own_threads() const noexcept { return size_.own_threads; }
@@ -49,6 +50,7 @@ class Scheduler {
   // Throws at the limit, or if there is no thread to be had.
   void start_spare();
   void set_stalled_work(bool any) noexcept { stalled_work_.store(any, relaxed); }
+  void share_short_tasks(bool share) noexcept { shares_short_tasks_.store(share, relaxed); }
 
  private:
   Worker& add_worker();
@@ -59,6 +61,7 @@ class Scheduler {
   std::vector<std::unique_ptr<Worker>> workers_;
   Atomic<unsigned> worker_count_{0};
   Atomic<bool> stalled_work_{false};
+  Atomic<bool> shares_short_tasks_{true};  // See StealPolicy.
   Atomic<bool> stopping_{false};
   IdleWorkers idle_;
   RunQueue injected_;  // It has no owner, and uses only its list of woken tasks.

@@ -14,6 +14,8 @@ using namespace std::chrono_literals;
 
 // Between searches while others have work that is not worth taking. Sleeping would have them call for help again.
 constexpr auto nap_time = 100us;
+// Between two looks, so a microsecond each or less.
+constexpr std::uint64_t picks_of_short_tasks = 3;
 
 }  // namespace
 
@@ -24,11 +26,11 @@ Task* Worker::wait_for_work() noexcept {
   idle.begin_search();
   Task* task = search();
   while (task == nullptr && !should_leave()) {
-    if (declined_work_) {
+    if (declined_work_ && idle.searchers() == 1) {
       sleeper_.bell.wait(std::min(next_alarm(), clock_now() + nap_time));
     } else {
-      idle.lie_down(sleeper_);
-      if (!scheduler_.has_shared_work()) scheduler_.poller().sleep(sleeper_.bell, next_alarm());
+      const bool was_last = idle.lie_down(sleeper_);
+      if (!was_last || !scheduler_.has_shared_work()) scheduler_.poller().sleep(sleeper_.bell, next_alarm());
       idle.get_up(sleeper_);
     }
     task = search();
@@ -51,8 +53,8 @@ Task* Worker::search() noexcept {
     if (now >= next_look) {
       const bool may_spin = scheduler_.may_spin();
       if (steal(may_spin)) continue;
-      if (!may_spin) declined_work_ = false;
-      if (!may_spin || should_leave() || pacing_.gives_up(now - start, polled)) return nullptr;
+      const bool is_unwanted = declined_work_ && now != start && !scheduler_.shares_short_tasks();
+      if (!may_spin || is_unwanted || should_leave() || pacing_.gives_up(now - start, polled)) return nullptr;
       next_look = now + SearchPacing::look_interval;
     }
     relax_cpu();
@@ -73,17 +75,19 @@ bool Worker::steal(bool patiently) noexcept {
 
 // Work that its owner is about to reach is left alone, or a conversation would be split between cores.
 bool Worker::steal_from(Worker& victim, bool patiently) noexcept {
-  Sighting seen;
-  if (victim.queue_.has_next()) seen.picks = victim.picks();
-  if (victim.queue_.has_listed()) seen.times_emptied = victim.queue_.times_emptied();
-  const Sighting before = std::exchange(sightings_[victim.index_], seen);
+  RunQueue& queue = victim.queue_;
+  if (!queue.has_next() && !queue.has_listed()) return sightings_[victim.index_].reset(), false;
+  const Sighting seen{victim.picks(), queue.has_listed() ? std::optional{queue.times_emptied()} : std::nullopt};
+  const std::optional<Sighting> before = std::exchange(sightings_[victim.index_], seen);
   const bool stalled = victim.stalled_.load(relaxed);
 
   if (seen.times_emptied) {
-    if (stalled || !patiently || seen.times_emptied == before.times_emptied) return queue_.steal_listed(victim.queue_);
+    const bool has_waited = !patiently || (before && seen.times_emptied == before->times_emptied);
+    const bool is_slow = before && seen.picks - before->picks < picks_of_short_tasks;
+    if (stalled || (has_waited && (is_slow || scheduler_.shares_short_tasks()))) return queue_.steal_listed(queue);
     declined_work_ = true;
   }
-  return seen.picks && (stalled || seen.picks == before.picks) && queue_.steal_next(victim.queue_);
+  return (stalled || (before && seen.picks == before->picks)) && queue_.steal_next(queue);
 }
 
 void Worker::relieve_stalled_workers() noexcept {

@@ -56,6 +56,7 @@ unsigned Watchdog::tick(Instant::duration elapsed) {
     stalled_work |= notes_[index].stalled_ticks > 0 && (worker.queue().has_next() || worker.queue().has_listed());
   }
 
+  review_stealing(elapsed);
   scheduler_.set_stalled_work(stalled_work);
   if (stalled_work || neglected_io) scheduler_.idle().notify();
   if (available == 0 && (stalled_work || neglected_io || scheduler_.injected().has_listed())) start_spare();
@@ -81,8 +82,20 @@ bool Watchdog::examine(Worker& worker, Notes& notes, Instant::duration elapsed) 
     --notes.eager_ticks;
   }
   worker.set_eager(notes.eager_ticks > 0);
-  worker.end_time_slice();
+  // A receiver that was cut short would fall behind senders, which never wait.
+  stalled || worker.next_alarm() <= clock_now() ? worker.end_time_slice() : worker.end_turn();
   return busy && progress < slow_picks_per_tick;
+}
+
+void Watchdog::review_stealing(Instant::duration elapsed) noexcept {
+  const StealPolicy::Tick before = std::exchange(totals_, {});
+  for (unsigned index = 0; index < notes_.size(); ++index) {
+    totals_.picks += notes_[index].picks;
+    totals_.steals += scheduler_.worker(index).steals();
+  }
+  const auto per_tick = [&](std::uint64_t count) -> std::uint64_t { return count * tick_length / elapsed; };
+  steal_policy_.note({per_tick(totals_.picks - before.picks), per_tick(totals_.steals - before.steals)});
+  scheduler_.share_short_tasks(steal_policy_.shares_short_tasks());
 }
 
 bool Watchdog::is_available(const Worker& worker) const noexcept {

@@ -6,13 +6,14 @@
 #include <vector>
 
 #include "scheduler/scheduler.hpp"
+#include "scheduler/steal_policy.hpp"
 
 namespace errand::detail {
 
-// A thread that keeps one task from holding up the others. Every millisecond it ends each worker's time slice. A
-// worker that has picked no task since the last tick is stalled: the watchdog rings its alarms and has the others take
-// its tasks, and if there are no others it starts a spare, which it dismisses once the stall is over. I/O that
-// nobody polls meanwhile counts as such a task.
+// A thread that keeps one task from holding up the others. Every millisecond it ends each worker's turn. A worker
+// that has picked no task since the last tick is stalled: the watchdog ends the task's time slice, rings its alarms and
+// has the others take its tasks, and if there are no others it starts a spare, which it dismisses once the stall is
+// over. I/O that nobody polls meanwhile counts as such a task.
 //
 // States: ticking; dozing, while every worker sleeps; stopped. The notes belong to its thread, and it deals with
 // workers only through their advisory atomics and their locks. The bell publishes `stopped_`.
@@ -46,6 +47,7 @@ class Watchdog {
   unsigned tick(Instant::duration elapsed);
   // True if the worker is slow to come home.
   bool examine(Worker& worker, Notes& notes, Instant::duration elapsed) noexcept;
+  void review_stealing(Instant::duration elapsed) noexcept;
   bool is_available(const Worker& worker) const noexcept;
   void start_spare();
   void dismiss_spares(unsigned surplus) noexcept;
@@ -53,6 +55,8 @@ class Watchdog {
   Scheduler& scheduler_;
   Listener& listener_;
   std::vector<Notes> notes_;
+  StealPolicy::Tick totals_{};
+  StealPolicy steal_policy_;
   unsigned surplus_ticks_ = 0;
   bool complained_ = false;
   bool has_spares_ = false;

@@ -28,7 +28,7 @@ constinit thread_local Worker* Worker::this_worker = nullptr;
 void Worker::set_current(Worker* worker) noexcept { this_worker = worker; }
 
 Worker::Worker(Scheduler& scheduler, FiberPool& fibers, unsigned index)
-    : scheduler_(scheduler), fibers_(fibers), index_(index), last_victim_(index) {}
+    : scheduler_(scheduler), fibers_(fibers, index), index_(index), last_victim_(index) {}
 
 Worker::~Worker() { join(); }
 
@@ -85,8 +85,9 @@ void Worker::run_tasks(Carrier& carrier) {
     worker->reset_float_mode();  // It travels with the fiber, and must not pass from one task to the next.
     worker->task()->run();
     worker = current();
+    const bool has_parked = worker->lock_to_release_ != nullptr;
+    Task* const next = has_parked ? worker->pick<&RunQueue::hand_off>() : worker->pick<&RunQueue::pop>();
     worker->release_parked();
-    Task* const next = worker->pick();
     if (next != nullptr && next->fiber == nullptr && next->stack_class == fiber.stack_class) {
       worker->take_up(next);
       continue;
@@ -157,7 +158,7 @@ Task* Worker::next_task() noexcept {
 void Worker::begin_turn() noexcept {
   const std::uint64_t count = picks() + 1;
   picks_.store(count, relaxed);
-  if (time_slice_is_over() || count - promoted_at_ >= picks_per_promotion) {
+  if (turn_ends_at_.load(relaxed) <= 1 || count - promoted_at_ >= picks_per_promotion) {
     promoted_at_ = count;
     queue_.promote_oldest_fresh();
   }
@@ -172,7 +173,7 @@ void Worker::begin_turn() noexcept {
 void Worker::gather_due_work() noexcept {
   if (next_alarm() != never) fire_timeouts(clock_now());
   for (int taken = 0; taken < injected_per_turn; ++taken) {
-    Task* const task = scheduler_.injected().pop();
+    Task* const task = scheduler_.injected().pop_listed();
     if (task == nullptr) break;
     push_woken(*task);
   }

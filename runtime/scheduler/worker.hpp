@@ -69,7 +69,7 @@ class Worker : private Carrier {
   void park(Task& task, Instant until) noexcept {
     mark_parked(task, until);
     task.fiber = &running_fiber();
-    switch_to(next_context());
+    switch_to(context_for(pick<&RunQueue::hand_off>()));
   }
   // The same for a task that needs no stack meanwhile. Its run() must return at once, and is called again on waking.
   void park_without_stack(Task& task, Instant until) noexcept {
@@ -101,6 +101,11 @@ class Worker : private Carrier {
   bool on_duty() const noexcept { return duty_.load(relaxed) == Duty::on; }
   bool has_thread() const noexcept { return duty_.load(relaxed) != Duty::off; }
 
+  // It comes home when its task next parks.
+  void end_turn() noexcept {
+    if (!time_slice_is_over()) turn_ends_at_.store(1, relaxed);
+  }
+  // It does at the next wait, even if that need not park.
   void end_time_slice() noexcept { turn_ends_at_.store(0, relaxed); }
   std::uint64_t picks() const noexcept { return picks_.load(relaxed); }
   bool busy() const noexcept { return busy_.load(relaxed); }
@@ -140,12 +145,12 @@ class Worker : private Carrier {
   Fiber& running_fiber() const noexcept { return static_cast<Fiber&>(running()); }
 
   // Null at the end of a turn, too.
+  template <Task* (RunQueue::*Take)() noexcept>
   Task* pick() noexcept {
     const std::uint64_t count = picks() + 1;
     picks_.store(count, relaxed);
-    return count < turn_ends_at_.load(relaxed) ? queue_.pop() : nullptr;
+    return count < turn_ends_at_.load(relaxed) ? (queue_.*Take)() : nullptr;
   }
-  Context& next_context() noexcept { return context_for(pick()); }
   // Home, if there is no task or no fiber at hand for it.
   Context& context_for(Task* task) noexcept {
     incoming_ = task;
@@ -202,12 +207,13 @@ class Worker : private Carrier {
   std::uint64_t may_poll_at_ = 0;
   unsigned index_;
   unsigned last_victim_;
-  // What the last look found at each other worker: the counter that moves if it gets on with that work.
+  // What the last look found at each other worker that had tasks queued: the counters that move if it gets on with
+  // them.
   struct Sighting {
-    std::optional<std::uint64_t> picks;          // If its slot was full.
+    std::uint64_t picks;
     std::optional<std::uint64_t> times_emptied;  // If its lists were not empty.
   };
-  std::vector<Sighting> sightings_;
+  std::vector<std::optional<Sighting>> sightings_;
   bool declined_work_ = false;
   SearchPacing pacing_;
 

@@ -18,7 +18,7 @@ namespace errand::detail {
 // poppers still never wait for each other. Sanitizers are kept out, since the containers read nodes speculatively
 // and hide their pointers under those tags.
 template <class T, class Container>
-class Lockfree {
+class alignas(cache_line) Lockfree {
  public:
   explicit Lockfree(std::size_t capacity) : items_((Unwatched{}, capacity)) {}
 
@@ -37,6 +37,17 @@ class Lockfree {
     if (!items_.pop(item)) return nullptr;
     note_acquire(item);
     return item;
+  }
+
+  // A hint.
+  bool has_any() const noexcept {
+    const Unwatched unwatched;
+    return !items_.empty();
+  }
+  // Ordered against every push.
+  bool has_any_for_certain() noexcept {
+    const std::lock_guard guard{pushing_};
+    return has_any();
   }
 
  private:

@@ -11,44 +11,62 @@ namespace {
 
 using namespace errand::detail;
 
+struct Job final : Task {
+  Job& prepared() {
+    state.set(1);
+    return *this;
+  }
+  void run() noexcept override {
+    check(state.get() == 1, "a task ran twice");
+    state.set(2);
+  }
+  void fail_to_run(const char* /*why*/) noexcept override {}
+
+  Data state;
+};
+
+class Queueing : public Scenario {
+ public:
+  void finish() override {
+    for (const Job& job : jobs) check(job.state.get() == 2, "a task was lost");
+  }
+
+  std::array<Job, 3> jobs;
+  std::array<RunQueue, 3> queues;
+};
+
 // An owner fills the slot and both lists, and works them off while thieves steal.
-class Stealing final : public Scenario {
+class Stealing final : public Queueing {
  public:
   void run_thread(unsigned index) override {
-    RunQueue& own = queues_.at(index);
+    RunQueue& own = queues.at(index);
     if (index == 0) {
-      check(own.offer_next(jobs_[0].prepared()), "an empty slot refused a task");
-      own.push_woken(jobs_[1].prepared());
-      own.push_fresh(jobs_[2].prepared());
+      check(own.offer_next(jobs[0].prepared()), "an empty slot refused a task");
+      own.push_woken(jobs[1].prepared());
+      own.push_fresh(jobs[2].prepared());
       own.demote_next();
     } else {
-      own.steal_next(queues_[0]);
-      own.steal_listed(queues_[0]);
+      own.steal_next(queues[0]);
+      own.steal_listed(queues[0]);
     }
     while (Task* task = own.pop()) task->run();
   }
+};
 
-  void finish() override {
-    for (const Job& job : jobs_) check(job.state.get() == 2, "a task was lost");
+// Each task wakes the next into the slot, and hands off to it as one that parks does, while the slot is stolen.
+class HandingOff final : public Queueing {
+ public:
+  void run_thread(unsigned index) override {
+    RunQueue& own = queues.at(index);
+    index == 0 ? own.offer_next(jobs[0].prepared()) : own.steal_next(queues[0]);
+    for (Task* task = own.pop(); task != nullptr;) {
+      task->run();
+      if (task != &jobs.back())
+        check(own.offer_next(std::next(static_cast<Job*>(task))->prepared()), "a slot was full");
+      const std::lock_guard parking{task->lock};
+      task = own.hand_off();
+    }
   }
-
- private:
-  struct Job final : Task {
-    Job& prepared() {
-      state.set(1);
-      return *this;
-    }
-    void run() noexcept override {
-      check(state.get() == 1, "a task ran twice");
-      state.set(2);
-    }
-    void fail_to_run(const char* /*why*/) noexcept override {}
-
-    Data state;
-  };
-
-  std::array<Job, 3> jobs_;
-  std::array<RunQueue, 3> queues_;
 };
 
 class Ringing final : public Scenario {
@@ -136,10 +154,16 @@ std::vector<Plan> structure_plans() {
        2,
        {random, {.preemptions = 3}},
        {{"RunQueue::offer_next", "store"},
-        {"RunQueue::take_next", "exchange"},
+        {"RunQueue::take_next", "load"},
         {"SpinLock::try_lock", "exchange"},
         {"SpinLock::unlock", "store"}}},
       {"run queue, two thieves", make<Stealing>, 3, {random, {.preemptions = 1}}},
+      {"hand-off, one thief",
+       make<HandingOff>,
+       2,
+       {random, {.preemptions = 3}},
+       {{"RunQueue::hand_off", "store"}, {"RunQueue::steal_next", "load"}}},
+      {"hand-off, two thieves", make<HandingOff>, 3, {random, {.preemptions = 1}}},
       {"bell", make<Ringing>, 2, {exhaustive}, {{"Bell::ring", "exchange"}, {"Bell::wait", "exchange"}}},
       {"visitors", make<Leaving>, 2, {exhaustive}, {{"~Visit", "fetch_sub"}, {"wait_until_gone", "load"}}},
       {"ticket", make<Revoking>, 2, {exhaustive}, {{"change_if_live", "compare_exchange"}, {"let_go_of", "fetch_sub"}}},
