@@ -1,8 +1,15 @@
 cmake_minimum_required(VERSION 3.25)
-project(errand VERSION 0.1.0 DESCRIPTION "Erlang's processes for C++" LANGUAGES CXX)
+project(errand DESCRIPTION "Erlang's processes for C++" LANGUAGES CXX)
+set(errand_VERSION 0.1.0)  # Given to project(), it would become that of a parent project that has none.
 
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
   message(FATAL_ERROR "errand runs on Linux only")
+endif()
+
+if((CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12) OR
+   (CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16))
+  message(FATAL_ERROR "errand needs GCC 12 or Clang 16, or newer (Debian 12: g++ or clang-16), "
+                      "but this is ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 endif()
 
 find_package(Threads REQUIRED)
@@ -16,9 +23,14 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 add_subdirectory(runtime)
-include(tools/cmake/install.cmake)
+
+option(ERRAND_INSTALL "Add the rules for installing errand" ${PROJECT_IS_TOP_LEVEL})
+if(ERRAND_INSTALL)
+  include(tools/cmake/install.cmake)
+endif()
 
 if(PROJECT_IS_TOP_LEVEL)
+  include(tools/cmake/package.cmake)
   option(BUILD_TESTING "Build the tests, which need Catch2" ON)
   option(ERRAND_BUILD_TOOLS "Build the stress and benchmark tools even without the tests" OFF)
   set(ERRAND_SANITIZE_PROGRAMS "" CACHE STRING "A sanitizer for all but the library, as in a user's build")

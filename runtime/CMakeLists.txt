@@ -1,14 +1,14 @@
-# Includes point one way: support < values, memory, context, trace < scheduler, mailbox < process < the rest.
 function(errand_set_up_library target)
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
   target_compile_options(${target} PRIVATE -fno-semantic-interposition
                          "SHELL:-include ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/support/sanitizers.hpp")
+  string(REGEX MATCH "^[0-9]+[.][0-9]+" minor_version ${errand_VERSION})
   set_target_properties(${target} PROPERTIES
     POSITION_INDEPENDENT_CODE ON
     INSTALL_RPATH $ORIGIN
     INSTALL_RPATH_USE_LINK_PATH ON
-    VERSION ${PROJECT_VERSION}
-    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+    VERSION ${errand_VERSION}
+    SOVERSION ${minor_version})
 endfunction()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -18,7 +18,8 @@ add_library(errand::errand ALIAS errand)
 errand_set_up_library(errand)
 
 target_compile_features(errand PUBLIC cxx_std_20)
-target_include_directories(errand PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.hpp)
+target_sources(errand PUBLIC FILE_SET HEADERS BASE_DIRS ${PROJECT_SOURCE_DIR}/include FILES ${headers})
 target_link_libraries(errand PUBLIC Threads::Threads Boost::headers PRIVATE Boost::context)
 
 # The initial-exec model would be as fast, but a program could then load only a few plugins that contain errand.

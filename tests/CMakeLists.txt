@@ -1,6 +1,6 @@
-find_package(Catch2 2.13 QUIET)
-if(NOT Catch2_FOUND)
-  message(FATAL_ERROR "The tests need Catch2 2.13 (Debian 12: catch2). To build without them, pass -DBUILD_TESTING=OFF.")
+find_package(Catch2 QUIET)
+if(NOT Catch2_FOUND OR Catch2_VERSION VERSION_LESS 2.13)
+  message(FATAL_ERROR "The tests need Catch2 2.13 or 3 (Debian 12: catch2). To build without them, pass -DBUILD_TESTING=OFF.")
 endif()
 include(Catch)
 set(ERRAND_TEST_TIMEOUT 180 CACHE STRING "Seconds after which a test counts as hung")
@@ -42,7 +42,7 @@ add_executable(tests support/main.cpp support/harness.cpp ${sources})
 target_include_directories(tests PRIVATE . support ../runtime ../tools)
 target_link_libraries(tests PRIVATE errand::errand plugin Catch2::Catch2 $<TARGET_NAME_IF_EXISTS:OpenSSL::SSL>)
 list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
-target_compile_definitions(tests PRIVATE EMULATOR="${emulator}"
+target_compile_definitions(tests PRIVATE EMULATOR="${emulator}" CATCH_MAJOR_VERSION=${Catch2_VERSION_MAJOR}
   BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 catch_discover_tests(tests PROPERTIES TIMEOUT ${ERRAND_TEST_TIMEOUT} SKIP_REGULAR_EXPRESSION test-skipped)
 
@@ -77,17 +77,6 @@ foreach(case IN LISTS cases)
                                 "-DEXPECTED=${CMAKE_MATCH_2}" -P ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/check.cmake)
   set_tests_properties(${name} PROPERTIES LABELS build TIMEOUT ${ERRAND_TEST_TIMEOUT})
 endforeach()
-
-set(package ${CMAKE_CURRENT_BINARY_DIR}/package)
-add_test(NAME install COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${package}/prefix)
-add_test(NAME find_package
-         COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/package ${package}/build
-                 --build-generator ${CMAKE_GENERATOR}
-                 --build-options -DCMAKE_PREFIX_PATH=${package}/prefix -DBoost_DIR=${Boost_DIR}
-                                 -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} -DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS}
-                 --test-command bank)
-set_tests_properties(install PROPERTIES FIXTURES_SETUP installed LABELS build TIMEOUT ${ERRAND_TEST_TIMEOUT})
-set_tests_properties(find_package PROPERTIES FIXTURES_REQUIRED installed LABELS build TIMEOUT ${ERRAND_TEST_TIMEOUT})
 
 add_executable(debuggee programs/debuggee.cpp)
 target_link_libraries(debuggee PRIVATE errand::errand)

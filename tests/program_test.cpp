@@ -31,14 +31,16 @@ std::vector<std::string> files_in(const std::string& folder, const char* extensi
   return texts;
 }
 
-TEST_CASE("each snippet in the docs comes from an example") {
+TEST_CASE("each snippet in the docs comes from a file that is built") {
+  const auto [language, folder, extension] = GENERATE(
+      table<std::string, const char*, const char*>({{"cpp", "examples", ".cpp"}, {"cmake", "tests/package", ".txt"}}));
   std::string compiled;
-  for (const std::string& example : files_in("examples", ".cpp")) compiled += without_white_space(example);
+  for (const std::string& file : files_in(folder, extension)) compiled += without_white_space(file);
   std::vector<std::string> pages = files_in("docs", ".md");
   pages.push_back(read_test_file("../README.md"));
 
   int snippets = 0;
-  const std::string opening = "```cpp";
+  const std::string opening = "```" + language;
   for (const std::string& page : pages) {
     for (std::size_t at = page.find(opening); at != std::string::npos; at = page.find(opening, at), ++snippets) {
       at += opening.size();

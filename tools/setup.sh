@@ -1,4 +1,4 @@
-# Shared by tools/run, tools/test and .ci/run. Sourcing it sets $root, and defines the steps that they have in common.
+# Shared by the scripts in tools/ and by .ci/run. Sourcing it sets $root, and defines the steps that they have in common.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
@@ -23,6 +23,18 @@ install_packages() {
 quietly() {
   local output
   output=$("$@" 2>&1) || { echo "$output" >&2; return 1; }
+}
+
+# choose ARRAY [NAME...]: narrows the array to those names, if there are any. Exits if one is not in it.
+choose() {
+  local -n choices=$1
+  local name
+  for name in "${@:2}"; do
+    [[ " ${choices[*]} " == *" $name "* ]] && continue
+    echo "There is no $name. Choose from: ${choices[*]}" >&2
+    exit 2
+  done
+  (($# == 1)) || choices=("${@:2}")
 }
 
 # configure PRESET TESTING: installs what a build needs, and prepares build/PRESET. TESTING is ON or OFF.

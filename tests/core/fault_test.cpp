@@ -79,7 +79,7 @@ TEST_CASE("AddressSanitizer catches planted bugs in a process, and takes nothing
   if (!detail::has_asan()) return skip("needs AddressSanitizer");
   CHECK_THAT(run_program("faults use_after_free").output, Contains("heap-use-after-free"));
   CHECK_THAT(run_program("faults leak").output, Contains("detected memory leaks"));
-  CHECK_THAT(run_program("faults exit_among_parked_processes").output, Catch::Equals(""));
+  CHECK_THAT(run_program("faults exit_among_parked_processes").output, Catch::Matchers::Equals(""));
 }
 
 TEST_CASE("ThreadSanitizer catches a planted bug in a process") {

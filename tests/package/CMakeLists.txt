@@ -1,14 +1,29 @@
-# A user's project, built against an installed errand.
+# A user's project. WAY says how it takes errand.
 cmake_minimum_required(VERSION 3.25)
 project(user LANGUAGES CXX)
 
-find_package(errand REQUIRED)
-add_executable(bank ../../examples/bank_account.cpp)
+include(settings.cmake)
+list_settings(before)
+if(WAY STREQUAL "FetchContent")
+  include(FetchContent)
+  FetchContent_Declare(errand GIT_REPOSITORY ${ERRAND_SOURCE} GIT_TAG ${ERRAND_COMMIT})
+  FetchContent_MakeAvailable(errand)
+elseif(WAY STREQUAL "add_subdirectory")
+  add_subdirectory(${ERRAND_SOURCE} errand)
+else()
+  find_package(errand 0.1 REQUIRED)
+  add_executable(observed observed.cpp)
+  target_link_libraries(observed PRIVATE errand::observer)
+endif()
+
+add_executable(bank bank_account.cpp)
 target_link_libraries(bank PRIVATE errand::errand)
 
-add_executable(observed observed.cpp)
-target_link_libraries(observed PRIVATE errand::observer)
-
+list_settings(after)
+list(REMOVE_ITEM after ${before})
+if(after)
+  message(FATAL_ERROR "errand changed these settings: ${after}")
+endif()
 get_target_property(flags errand::errand INTERFACE_COMPILE_OPTIONS)
 if(NOT "-fstack-clash-protection" IN_LIST flags)
   message(FATAL_ERROR "errand::errand does not carry -fstack-clash-protection")

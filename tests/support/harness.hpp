@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <catch2/catch.hpp>
 #include <chrono>
 #include <errand/errand.hpp>
 #include <errand/testing.hpp>
@@ -15,13 +14,13 @@
 #include <thread>
 #include <vector>
 
+#include "catch.hpp"
 #include "support/sanitizers.hpp"
 
 namespace test {
 
 using namespace errand;
 using namespace std::chrono_literals;
-using Catch::Matchers::Contains;
 using Kind = Reason::Kind;
 
 inline const bool sanitized = detail::has_asan() || detail::has_tsan();

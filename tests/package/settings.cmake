@@ -1,0 +1,16 @@
+# Lists the variables and properties that steer this project's build, as NAME=VALUE.
+function(list_settings result)
+  get_cmake_property(names VARIABLES)
+  list(FILTER names INCLUDE REGEX "^(CMAKE_|CPACK_|BUILD_|PROJECT_)")
+  # Finding threads, Boost and git leaves these.
+  list(FILTER names EXCLUDE REGEX "^CMAKE_(HAVE_|THREAD_|USE_|MATCH_|PARENT_LIST_FILE|CURRENT_FUNCTION)")
+  foreach(name IN LISTS names)
+    string(REPLACE ";" " " value "${${name}}")
+    list(APPEND settings "${name}=${value}")
+  endforeach()
+  foreach(name COMPILE_OPTIONS COMPILE_DEFINITIONS INCLUDE_DIRECTORIES LINK_OPTIONS)
+    get_directory_property(value ${name})
+    list(APPEND settings "${name}=${value}")
+  endforeach()
+  set(${result} ${settings} PARENT_SCOPE)
+endfunction()
