@@ -5,6 +5,7 @@
 
 #include <errand/pid.hpp>
 #include <errand/reason.hpp>
+#include <utility>
 
 namespace errand {
 
@@ -48,8 +49,8 @@ void send_exit(Pid pid, const Reason& reason);
 // Ends the process with the reason `killed`. It cannot be trapped, and works from any thread.
 void kill(Pid pid) noexcept;
 // Ends the calling process by unwinding.
-[[noreturn, gnu::always_inline]] inline void quit(const Reason& reason = Reason::normal()) {
-  detail::prepare_to_quit(reason);
+[[noreturn, gnu::always_inline]] inline void quit(Reason reason = Reason::normal()) {
+  detail::prepare_to_quit(Reason{std::move(reason)});  // A destructor that is left to run would slow the throw.
   throw detail::Unwind{};
 }
 

@@ -33,10 +33,11 @@ class Reason {
 
   static Reason normal() noexcept { return {}; }
   static Reason shutdown() noexcept { return Reason{Kind::shutdown}; }
-  static Reason shutdown(std::string why);
+  static Reason shutdown(std::string why) { return Reason{Kind::shutdown, details_of(std::move(why))}; }
   static Reason killed() noexcept { return Reason{Kind::killed}; }
   static Reason noproc() noexcept { return Reason{Kind::noproc}; }
-  static Reason error(std::string what);
+  static Reason error(std::string what) { return Reason{Kind::error, details_of(std::move(what))}; }
+  static Reason error(const char* what) { return error(std::string{what}); }
   static Reason error(std::exception_ptr exception);
 
   Kind kind() const noexcept { return kind_; }
@@ -56,6 +57,8 @@ class Reason {
 
   explicit Reason(Kind kind, std::shared_ptr<const Details> details = {}) noexcept
       : details_(std::move(details)), kind_(kind) {}
+
+  static std::shared_ptr<const Details> details_of(std::string text);
 
   std::shared_ptr<const Details> details_;
   Kind kind_ = Kind::normal;

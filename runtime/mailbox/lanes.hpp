@@ -14,7 +14,7 @@ namespace errand::detail {
 // does not name. Each envelope's `order` restores the order of arrival across lanes. Only the owner touches them.
 class Lanes {
  public:
-  // Visits, oldest first, the messages of the types that a signature names. Nothing may be filed while it lives.
+  // Visits, oldest first, the messages of the types that a signature names. Only it may change the lanes meanwhile.
   class Walk {
    public:
     Walk(Lanes& lanes, const Signature& signature);

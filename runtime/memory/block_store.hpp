@@ -16,7 +16,7 @@ struct FreeBlock {
 //
 // A whole batch waits in a depot, which orders its hand-over. When that is full or empty, blocks go back to or come
 // from their slabs, under the mutex of the store that owns the slab. A slab is given back as soon as none of its blocks
-// is out. Blocks return to where they came from, so only cores that send to each other share a store.
+// is out. A batch returns to the store of its first block, so only cores that send to each other share a store.
 class alignas(cache_line) BlockStore {
  public:
   explicit BlockStore(std::size_t block_size) : block_size_(block_size) {}

@@ -48,7 +48,7 @@ class ProcessTable {
   std::size_t limit_;
   std::mutex mutex_;
   std::size_t circulating_ = 0;
-  std::size_t used_ = 0;  // The records of `chunks_` from here on are unused.
+  std::size_t used_ = 0;  // Records, counted chunk by chunk, and in each from its end.
   std::vector<RecordChunk> chunks_;
 };
 

@@ -8,7 +8,7 @@ namespace errand::detail {
 
 BlockingPool::~BlockingPool() {
   std::unique_lock lock{mutex_};
-  stopping_.store(true, relaxed);
+  stopping_.store(true, release);
   lock.unlock();
   for (Helper& helper : helpers_) helper.sleeper.bell.ring();
   for (Helper& helper : helpers_) helper.thread.join();
@@ -38,7 +38,7 @@ void BlockingPool::add_thread() {
   } catch (...) {
     helpers_.pop_back();
     if (idle_.end_search() && jobs_.has_any_for_certain()) idle_.notify();
-    throw;
+    if (helpers_.empty()) throw;
   }
   threads_.store(helpers_.size(), relaxed);
 }
@@ -55,8 +55,8 @@ void BlockingPool::serve(Helper& helper) noexcept {
 BlockingPool::Job* BlockingPool::search(Helper& helper) noexcept {
   for (;;) {
     if (idle_.searchers() == 1) helper.patience.spin_until([this] { return jobs_.has_any(); }, Patience::usual_spin);
-    if (Job* job = jobs_.pop()) return job;
-    if (stopping_.load(relaxed)) return nullptr;
+    const bool stopping = stopping_.load(acquire);  // First, so that no job can come after the last look.
+    if (Job* job = jobs_.pop(); job != nullptr || stopping) return job;
     if (!idle_.lie_down(helper.sleeper) || !jobs_.has_any_for_certain()) helper.sleeper.bell.wait();
     idle_.get_up(helper.sleeper);
   }

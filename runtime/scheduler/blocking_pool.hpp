@@ -17,7 +17,7 @@ namespace errand::detail {
 // A job is queued, then with one thread; the queue publishes it. The threads search and sleep by the protocol of
 // IdleWorkers, and where that finds nobody to wake, another starts and counts as searching. So short jobs keep few
 // threads busy, and each job that blocks brings in the next. The helpers are added under the mutex, until
-// `stopping_` is set under it, which the bells publish. Their number is also read without it, as a hint.
+// `stopping_` is set under it, which releases the last jobs. Their number is also read without it, as a hint.
 class BlockingPool {
  public:
   class Job {

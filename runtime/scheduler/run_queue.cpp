@@ -20,8 +20,8 @@ Task* RunQueue::pop_under_lock() noexcept {
   fresh_has_turn_ = !fresh_has_turn_;
   Task* task = nullptr;
   if (!fresh_.empty() && (fresh_has_turn_ || woken_.empty())) {
-    task = &fresh_.back();
-    fresh_.pop_back();
+    task = std::exchange(oldest_is_promoted_, false) ? &fresh_.front() : &fresh_.back();
+    fresh_.erase(fresh_.iterator_to(*task));
   } else if (!woken_.empty()) {
     task = &woken_.front();
     woken_.pop_front();
@@ -34,12 +34,6 @@ void RunQueue::demote_next() noexcept {
   if (!has_listed() || !has_next()) return;
   const std::lock_guard guard{*guard_.load(relaxed)};
   if (Task* task = take_next()) push_woken(*task);
-}
-
-void RunQueue::promote_oldest_fresh() noexcept {
-  if (!has_listed()) return;
-  const std::lock_guard guard{lock_};
-  if (!fresh_.empty()) woken_.splice(woken_.end(), fresh_, fresh_.begin());
 }
 
 bool RunQueue::steal_listed(RunQueue& victim) noexcept {
@@ -63,7 +57,7 @@ bool RunQueue::steal_listed(RunQueue& victim) noexcept {
 bool RunQueue::steal_next(RunQueue& victim) noexcept {
   if (!victim.has_next()) return false;
   SpinLock* const guard = victim.guard_.load(acquire);
-  guard->lock();
+  if (!guard->try_lock()) return false;  // Whoever holds it may be why the victim is stalled.
   Task* const task = victim.guard_.load(acquire) == guard ? victim.take_next() : nullptr;
   guard->unlock();
   if (task == nullptr) return false;

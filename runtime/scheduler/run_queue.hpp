@@ -49,7 +49,7 @@ class RunQueue {
 
   // These two keep the slot and the newest fresh tasks from starving the rest.
   void demote_next() noexcept;
-  void promote_oldest_fresh() noexcept;
+  void promote_oldest_fresh() noexcept { oldest_is_promoted_ = has_listed(); }
 
   // Moves the older half of the victim's lists here, up to a limit.
   bool steal_listed(RunQueue& victim) noexcept;
@@ -96,6 +96,7 @@ class RunQueue {
   Atomic<std::uint64_t> times_emptied_{0};
   SpinLock lock_;
   bool fresh_has_turn_ = false;
+  bool oldest_is_promoted_ = false;  // The owner's. A queue without one has no fresh tasks.
   List woken_;
   List fresh_;
 };

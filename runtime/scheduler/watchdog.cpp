@@ -3,6 +3,7 @@
 #include <exception>
 #include <utility>
 
+#include "memory/pages.hpp"
 #include "support/memory_reserve.hpp"
 #include "support/thread.hpp"
 
@@ -29,14 +30,19 @@ Watchdog::~Watchdog() {
 }
 
 void Watchdog::watch() noexcept {
-  Bell& bell = scheduler_.idle().watcher_bell();
+  while (tick_until_all_sleep()) scheduler_.idle().watcher_bell().wait();
+}
+
+bool Watchdog::tick_until_all_sleep() noexcept {
+  SlabKeeper slabs;
   while (!stopped_.load(relaxed)) {
     const Instant start = real_now();
-    if (bell.wait(start + tick_length)) continue;
+    if (scheduler_.idle().watcher_bell().wait(start + tick_length)) continue;
     const unsigned threads = tick(real_now() - start);
     listener_.on_tick();
-    if (!has_spares_ && scheduler_.idle().watch_if_all_asleep(threads)) bell.wait();
+    if (!slabs.trim() && !has_spares_ && scheduler_.idle().watch_if_all_asleep(threads)) return true;
   }
+  return false;
 }
 
 unsigned Watchdog::tick(Instant::duration elapsed) {

@@ -13,7 +13,7 @@ namespace errand::detail {
 // A thread that keeps one task from holding up the others. Every millisecond it ends each worker's turn. A worker
 // that has picked no task since the last tick is stalled: the watchdog ends the task's time slice, rings its alarms and
 // has the others take its tasks, and if there are no others it starts a spare, which it dismisses once the stall is
-// over. I/O that nobody polls meanwhile counts as such a task.
+// over. I/O that nobody polls meanwhile counts as such a task. It also returns unused memory to the kernel.
 //
 // States: ticking; dozing, while every worker sleeps; stopped. The notes belong to its thread, and it deals with
 // workers only through their advisory atomics and their locks. The bell publishes `stopped_`.
@@ -43,6 +43,8 @@ class Watchdog {
   };
 
   void watch() noexcept;
+  // False if it was stopped instead.
+  bool tick_until_all_sleep() noexcept;
   // Returns how many workers have threads.
   unsigned tick(Instant::duration elapsed);
   // True if the worker is slow to come home.

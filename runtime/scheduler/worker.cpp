@@ -158,12 +158,12 @@ Task* Worker::next_task() noexcept {
 void Worker::begin_turn() noexcept {
   const std::uint64_t count = picks() + 1;
   picks_.store(count, relaxed);
+  queue_.demote_next();
   if (turn_ends_at_.load(relaxed) <= 1 || count - promoted_at_ >= picks_per_promotion) {
     promoted_at_ = count;
     queue_.promote_oldest_fresh();
   }
   turn_ends_at_.store(count + picks_per_turn, relaxed);
-  queue_.demote_next();
   if (count >= may_poll_at_) poll(poll_interval_when_busy);
   gather_due_work();
   relieve_stalled_workers();

@@ -23,9 +23,10 @@ class Patience {
   void note_in_vain() noexcept { skips_ = penalty_ = std::min(2 * penalty_ + 1, most_skips); }
 
   // False if the thread should sleep.
-  bool spin_until(auto happened, Instant::duration limit) noexcept {
+  bool spin_until(auto happened, Instant::duration limit, Instant deadline = never) noexcept {
+    if (happened()) return true;
     if (is_spent()) return note_skipped(), false;
-    for (const Instant end = real_now() + limit; !happened(); relax_cpu()) {
+    for (const Instant end = std::min(real_now() + limit, deadline); !happened(); relax_cpu()) {
       if (real_now() >= end) return note_in_vain(), false;
     }
     note_paid();

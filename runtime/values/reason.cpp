@@ -40,12 +40,8 @@ struct Reason::Details {
   const std::type_info* exception_type = nullptr;
 };
 
-Reason Reason::shutdown(std::string why) {
-  return Reason{Kind::shutdown, std::make_shared<Details>(Details{.text = std::move(why)})};
-}
-
-Reason Reason::error(std::string what) {
-  return Reason{Kind::error, std::make_shared<Details>(Details{.text = std::move(what)})};
+std::shared_ptr<const Reason::Details> Reason::details_of(std::string text) {
+  return std::make_shared<Details>(Details{.text = std::move(text)});
 }
 
 Reason Reason::error(std::exception_ptr exception) {

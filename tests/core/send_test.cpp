@@ -191,7 +191,7 @@ TEST_CASE("the memory of a burst of messages goes back to the system") {
     for (long count = 0; count < 5'000'000; ++count) send(self(), count);
     CHECK(tools::memory_in_use() - before > 100'000'000);
     for (long count = 0; count < 5'000'000; ++count) receive<long>();
-    CHECK(tools::memory_in_use() - before < 16'000'000);
+    CHECK(eventually([&] { return tools::memory_in_use() - before < 16'000'000; }));
   });
 }
 

@@ -5,7 +5,7 @@ endif()
 
 # The runtime's own sources, built against the shim.
 get_target_property(runtime_sources errand SOURCES)
-list(FILTER runtime_sources EXCLUDE REGEX "/(simulation|inspect|io|memory)/[^/]*$|/(atomic|backoff|futex).cpp$")
+list(FILTER runtime_sources EXCLUDE REGEX "/(simulation|inspect|io)/[^/]*$|/(atomic|backoff|futex|block_cache).cpp$")
 add_executable(model_check main.cpp plain_accesses.cpp relacy.cpp substitutes.cpp runtime.cpp structures.cpp ${runtime_sources})
 # See plain_accesses.cpp.
 set_source_files_properties(runtime.cpp structures.cpp ${runtime_sources} PROPERTIES
