@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::chrono::milliseconds tick_length{1};
 constexpr unsigned ticks_before_spare = 2;
+constexpr unsigned longest_slice_in_ticks = 8;
 constexpr unsigned ticks_before_dismissal = 10;
 
 // Below this rate a task runs for tens of microseconds at a time, and waking a helper costs less than waiting for it.
@@ -62,6 +63,7 @@ unsigned Watchdog::tick(Instant::duration elapsed) {
     stalled_work |= notes_[index].stalled_ticks > 0 && (worker.queue().has_next() || worker.queue().has_listed());
   }
 
+  end_turns();
   review_stealing(elapsed);
   scheduler_.set_stalled_work(stalled_work);
   if (stalled_work || neglected_io) scheduler_.idle().notify();
@@ -80,7 +82,7 @@ bool Watchdog::examine(Worker& worker, Notes& notes, Instant::duration elapsed) 
   notes.stalled_ticks = stalled ? notes.stalled_ticks + 1 : 0;
   worker.set_stalled(stalled);
   if (stalled) worker.fire_timeouts(clock_now());
-  if (Task* task = stalled ? worker.task() : nullptr) listener_.on_stall(*task, notes.stalled_ticks * tick_length);
+  if (Task* task = stalled && worker.time_slice_is_over() ? worker.task() : nullptr) listener_.on_stall(*task, notes.stalled_ticks * tick_length);
 
   if (progress < slow_picks_per_tick && worker.queue().has_next()) {
     notes.eager_ticks = ticks_of_eagerness;
@@ -88,9 +90,22 @@ bool Watchdog::examine(Worker& worker, Notes& notes, Instant::duration elapsed) 
     --notes.eager_ticks;
   }
   worker.set_eager(notes.eager_ticks > 0);
-  // A receiver that was cut short would fall behind senders, which never wait.
-  stalled || worker.next_alarm() <= clock_now() ? worker.end_time_slice() : worker.end_turn();
   return busy && progress < slow_picks_per_tick;
+}
+
+// A receiver that was cut short would fall behind its senders, which never wait. So it goes on while some other worker
+// can take over its queue.
+void Watchdog::end_turns() noexcept {
+  bool all_are_stalled = true;
+  for (unsigned index = 0; index < notes_.size(); ++index) {
+    all_are_stalled &= !scheduler_.worker(index).on_duty() || notes_[index].stalled_ticks > 0;
+  }
+  const Instant now = clock_now();
+  for (unsigned index = 0; index < notes_.size(); ++index) {
+    Worker& worker = scheduler_.worker(index);
+    const bool is_overdue = notes_[index].stalled_ticks >= longest_slice_in_ticks || worker.next_alarm() <= now;
+    all_are_stalled || is_overdue ? worker.end_time_slice() : worker.end_turn();
+  }
 }
 
 void Watchdog::review_stealing(Instant::duration elapsed) noexcept {

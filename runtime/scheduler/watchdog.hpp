@@ -23,7 +23,7 @@ class Watchdog {
   class Listener {
    public:
     virtual void on_tick() noexcept = 0;
-    // At each tick of a stall.
+    // At each tick of a stall that has outlasted its time slice.
     virtual void on_stall(Task& task, std::chrono::milliseconds length) noexcept = 0;
     // Once per spell.
     virtual void on_no_spare(const char* why) noexcept = 0;
@@ -49,6 +49,7 @@ class Watchdog {
   unsigned tick(Instant::duration elapsed);
   // True if the worker is slow to come home.
   bool examine(Worker& worker, Notes& notes, Instant::duration elapsed) noexcept;
+  void end_turns() noexcept;
   void review_stealing(Instant::duration elapsed) noexcept;
   bool is_available(const Worker& worker) const noexcept;
   void start_spare();
