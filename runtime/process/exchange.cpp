@@ -64,7 +64,8 @@ void Exchange::await(CallSite site) {
     wait_for_event(*self, {Wait::call, site, this, deadline_}, [this] { return settled(); });
   } else {
     static constinit thread_local Patience patience;
-    patience.spin_until([this] { return settled(); }, 2 * Patience::usual_spin, deadline_);  // A worker may have to wake first.
+    patience.spin_until([this] { return settled(); }, 2 * Patience::usual_spin,
+                        deadline_);  // A worker may have to wake first.
     std::uint32_t seen = state_.load(acquire);
     while ((seen & outcome_bits) == open && futex_wait(state_, seen, deadline_)) seen = state_.load(acquire);
   }

@@ -18,6 +18,7 @@ void move_older_half(List& from, List& to) noexcept {
 Task* RunQueue::pop_under_lock() noexcept {
   const std::lock_guard guard{lock_};
   fresh_has_turn_ = !fresh_has_turn_;
+  is_passed_over_ = false;
   Task* task = nullptr;
   if (!fresh_.empty() && (fresh_has_turn_ || woken_.empty())) {
     task = std::exchange(oldest_is_promoted_, false) ? &fresh_.front() : &fresh_.back();
@@ -31,9 +32,14 @@ Task* RunQueue::pop_under_lock() noexcept {
 }
 
 void RunQueue::demote_next() noexcept {
-  if (!has_listed() || !has_next()) return;
+  if (!has_next()) return;
   const std::lock_guard guard{*guard_.load(relaxed)};
   if (Task* task = take_next()) push_woken(*task);
+}
+
+bool RunQueue::promote_if_passed_over() noexcept {
+  Task* const task = std::exchange(is_passed_over_, false) && !has_next() ? pop_listed() : nullptr;
+  return task != nullptr && offer_next(*task);
 }
 
 bool RunQueue::steal_listed(RunQueue& victim) noexcept {

@@ -51,6 +51,11 @@ class RunQueue {
   void demote_next() noexcept;
   void promote_oldest_fresh() noexcept { oldest_is_promoted_ = has_listed(); }
 
+  // What came from outside gets the slot as a turn begins. These two keep that from starving the lists: if they get no
+  // pick in such a turn, their first task gets the slot in the next.
+  void note_passing_over() noexcept { is_passed_over_ = has_next() && has_listed(); }
+  bool promote_if_passed_over() noexcept;
+
   // Moves the older half of the victim's lists here, up to a limit.
   bool steal_listed(RunQueue& victim) noexcept;
   bool steal_next(RunQueue& victim) noexcept;
@@ -95,8 +100,10 @@ class RunQueue {
   alignas(cache_line) Atomic<std::size_t> listed_{0};
   Atomic<std::uint64_t> times_emptied_{0};
   SpinLock lock_;
+  // These three are the owner's or, in a queue that has none, under the lock.
   bool fresh_has_turn_ = false;
-  bool oldest_is_promoted_ = false;  // The owner's. A queue without one has no fresh tasks.
+  bool oldest_is_promoted_ = false;
+  bool is_passed_over_ = false;
   List woken_;
   List fresh_;
 };

@@ -82,7 +82,8 @@ bool Watchdog::examine(Worker& worker, Notes& notes, Instant::duration elapsed) 
   notes.stalled_ticks = stalled ? notes.stalled_ticks + 1 : 0;
   worker.set_stalled(stalled);
   if (stalled) worker.fire_timeouts(clock_now());
-  if (Task* task = stalled && worker.time_slice_is_over() ? worker.task() : nullptr) listener_.on_stall(*task, notes.stalled_ticks * tick_length);
+  if (Task* task = stalled && worker.time_slice_is_over() ? worker.task() : nullptr)
+    listener_.on_stall(*task, notes.stalled_ticks * tick_length);
 
   if (progress < slow_picks_per_tick && worker.queue().has_next()) {
     notes.eager_ticks = ticks_of_eagerness;

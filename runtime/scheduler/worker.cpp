@@ -158,15 +158,17 @@ Task* Worker::next_task() noexcept {
 void Worker::begin_turn() noexcept {
   const std::uint64_t count = picks() + 1;
   picks_.store(count, relaxed);
-  queue_.demote_next();
+  if (queue_.has_listed() || scheduler_.injected().has_listed()) queue_.demote_next();
   if (turn_ends_at_.load(relaxed) <= 1 || count - promoted_at_ >= picks_per_promotion) {
     promoted_at_ = count;
     queue_.promote_oldest_fresh();
   }
   turn_ends_at_.store(count + picks_per_turn, relaxed);
+  const bool lists_go_first = queue_.promote_if_passed_over();
   if (count >= may_poll_at_) poll(poll_interval_when_busy);
   gather_due_work();
   relieve_stalled_workers();
+  if (!lists_go_first) queue_.note_passing_over();
   if (yielded_ != nullptr) queue_.push_woken(*std::exchange(yielded_, nullptr));
 }
 

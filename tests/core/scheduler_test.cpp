@@ -104,6 +104,36 @@ TEST_CASE("a process that always has mail shares its worker") {
   });
 }
 
+TEST_CASE("work that keeps coming from a thread does not starve the processes that are queued") {
+  std::atomic<long> turns = 0;
+  std::atomic<long> started = 0;
+  std::atomic<long> spawned = 0;
+  Runtime runtime{{.workers = 1}};
+  const OnDestruction release{[&] { ++spawned; }};
+  runtime.spawn([&] {
+    for (;; yield()) ++turns;
+  });
+  REQUIRE(eventually([&] { return turns > 0; }));
+
+  long turns_before = 0;
+  for (long job = 1; job < 20'000 && (job == 1 || turns - turns_before < 100); ++job) {
+    // Each job ends just after the next has come.
+    runtime.spawn([&, job] {
+      for (started = job; spawned <= job;) std::this_thread::yield();
+    });
+    for (spawned = job; started != job;) std::this_thread::yield();
+    if (job == 1) turns_before = turns;
+  }
+  CHECK(turns - turns_before >= 100);
+}
+
+TEST_CASE("a process that always has mail is not reported as holding its worker") {
+  run_on_each([](Record& record) {
+    for (const auto end = now() + 1200ms; now() < end; receive<Go>()) send(self(), Go{});
+    CHECK(record.lines_with("has held") == 0);
+  });
+}
+
 TEST_CASE("an old spawn is not buried under newer ones") {
   run_on_each([] {
     for (int count = 0; count < 100; ++count) spawn([] { send(parent(), Ready{}); });
