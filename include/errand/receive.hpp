@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <errand/detail/located_receive.hpp>
+#include <errand/detail/mistakes.hpp>
 #include <errand/message.hpp>
 #include <errand/patterns.hpp>
 #include <errand/time.hpp>

@@ -36,6 +36,7 @@ class Call {
   {
     answer();
   }
+  void reply() const = delete;  // This request's reply_type is not void, so give a value.
   // The caller gets a CallError of the kind `refused`.
   void fail(Reason reason) const { slot().fail(CallError::refused, std::move(reason)); }
 

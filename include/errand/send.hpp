@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <errand/detail/call_site.hpp>
+#include <errand/detail/mistakes.hpp>
 #include <errand/message.hpp>
 #include <errand/name.hpp>
 #include <errand/pid.hpp>

@@ -39,8 +39,9 @@ class Server : public detail::MakesOwnBody {
 //
 // `init` is the first state, or a function that makes it inside the process; the server is ready() after that. The
 // clauses are those of receive(), except that a handler may take `State&` first and a guard `const State&`. after() is
-// an idle timeout. A message that the guards reject is tried again after each handler. One whose type no clause names
-// is dropped as `unhandled`, and logged. A server that traps exits still ends on its parent's Exit.
+// an idle timeout, and a time point fires once. A message that the guards reject is tried again after each handler. One
+// whose type no clause names is dropped as `unhandled`, and logged. A server that traps exits still ends on its
+// parent's Exit.
 template <class Init, class... Clauses>
   requires(sizeof...(Clauses) > 0 && detail::HasNoOverload<Clauses...>)
 Server<Init, Clauses...> server(Init init, Clauses... clauses) {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <errand/detail/body.hpp>
+#include <errand/detail/mistakes.hpp>
 #include <errand/limits.hpp>
 #include <errand/pid.hpp>
 #include <optional>
@@ -67,6 +68,9 @@ struct Spawner {
   auto operator()(Function&& function, Arguments&&... arguments) const {
     return (*this)(SpawnOptions{}, std::forward<Function>(function), std::forward<Arguments>(arguments)...);
   }
+
+  Pid operator()(TheFunctionMustTakeTheseArgumentsAsRvalues, const auto&...) const = delete;
+  Pid operator()(const SpawnOptions&, TheFunctionMustTakeTheseArgumentsAsRvalues, const auto&...) const = delete;
 };
 
 }  // namespace detail

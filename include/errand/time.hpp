@@ -30,6 +30,8 @@ class TimeLimit {
     return saturate(value_ - now().time_since_epoch());
   }
 
+  constexpr bool is_point() const noexcept { return absolute_; }
+
  private:
   using Nanoseconds = std::chrono::nanoseconds;
 

@@ -24,6 +24,8 @@ struct Request {
   using reply_type = int;
 };
 
+void call(Pid pid, const std::string& text);
+
 int use([[maybe_unused]] Pid pid) {
 #if !defined(CASE)
   spawn([](const boost::asio::io_context::executor_type&) {}, boost::asio::io_context{}.get_executor());
@@ -32,6 +34,8 @@ int use([[maybe_unused]] Pid pid) {
   unlink(pid);
   kill(pid);
   send(pid, Message{});
+  spawn(server(std::function<void(int)>{}, [](std::function<void(int)>& callback, int value) { callback(value); }));
+  call(pid, "a function of the program's own");
   return receive(when(fields(1U, _), [](Message) { return 1; }), after(1s, [&] { return call(pid, Request{}); }));
 #elif CASE == 1   // auto is not allowed
   return receive([](auto) { return 1; });
@@ -69,7 +73,7 @@ int use([[maybe_unused]] Pid pid) {
   return receive();
 #elif CASE == 18  // is received as Call<T>
   return receive<Request>(), 1;
-#elif CASE == 19  // no matching function
+#elif CASE == 19  // ARequestNeedsCallNotSend
   return send(pid, Request{});
 #elif CASE == 20  // no matching function
   return send(Address<int>{pid}, Message{});
@@ -79,7 +83,31 @@ int use([[maybe_unused]] Pid pid) {
   return spawn(server(0, [](int, Message) {})), 1;
 #elif CASE == 23  // the pattern does not suit
   return spawn(server(0, when("text", [](int&, Message) {}))), 1;
-#elif CASE == 24  // no matching function
+#elif CASE == 24  // AChildMustBeCopyable
   return child("unique", [held = std::make_unique<int>()] {}), 1;
+#elif CASE == 25  // NeedsAMessageWithAReplyType
+  return call(pid, Message{}, 1s), 1;
+#elif CASE == 26  // NotAGroupOrAnOptional
+  return send(whereis(Name{"db"}), Message{});
+#elif CASE == 27  // MustTakeTheseArguments
+  return spawn([](int&) {}, 1), 1;
+#elif CASE == 28  // MustTakeTheseArguments
+  return spawn_link(
+             {.label = "short"}, [](int, int) {}, 1),
+         1;
+#elif CASE == 29  // APoolNeedsAServer
+  return pool("pool", Name{"jobs"}, 4, [] {}), 1;
+#elif CASE == 30  // ADeadlineNeedsASteadyClockPoint
+  return deadline(5s, [] {}), 1;
+#elif CASE == 31  // so give a value
+  return receive<Call<Request> >().reply(), 1;
+#elif CASE == 32  // only returns a server
+  return spawn([] { return server(0, [](Message) {}); }), 1;
+#elif CASE == 33  // answer a Call with reply
+  return spawn(server(0, [](int& state, Call<Request>) { return state; })), 1;
+#elif CASE == 34  // first argument is its state
+  return spawn(server([](Message) {}, [](Call<Request>) {})), 1;
+#elif CASE == 35  // for a Call<T> too
+  return receive(when([](const Call<Request>&) { return true; }, [](Call<Request>) { return 1; }));
 #endif
 }

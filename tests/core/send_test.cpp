@@ -186,11 +186,14 @@ TEST_CASE("on_dead_letter may not wait, and forwarding to a process that has end
 
 TEST_CASE("the memory of a burst of messages goes back to the system") {
   if (instrumented) return skip("sanitizers and emulators keep freed memory");
-  run_on_each([] {
+  for_each_worker_count([](const Options& options) {
+    Runtime runtime{options};
     const long before = tools::memory_in_use();
-    for (long count = 0; count < 5'000'000; ++count) send(self(), count);
-    CHECK(tools::memory_in_use() - before > 100'000'000);
-    for (long count = 0; count < 5'000'000; ++count) receive<long>();
+    runtime.run([&] {
+      for (long count = 0; count < 5'000'000; ++count) send(self(), count);
+      CHECK(tools::memory_in_use() - before > 100'000'000);
+      for (long count = 0; count < 5'000'000; ++count) receive<long>();
+    });
     CHECK(eventually([&] { return tools::memory_in_use() - before < 16'000'000; }));
   });
 }

@@ -117,6 +117,18 @@ TEST_CASE("after is an idle timeout, which each handled message starts again") {
   });
 }
 
+TEST_CASE("a server's clause for a point in time fires once, and the server goes on") {
+  simulate_each([] {
+    const auto report = [](const char* what) { return [what] { send(parent(), what); }; };
+    const Pid pid = spawn(server(
+        0, [](Go) { send(parent(), "message"); }, after(now() + 5ms, report("after")),
+        deadline(now() + 10ms, report("deadline"))));
+    send_after(pid, 20ms, Go{});
+    for (const char* expected : {"after", "deadline", "message"}) CHECK(receive<std::string>() == expected);
+    CHECK_FALSE(receive<std::string>(1h));
+  });
+}
+
 TEST_CASE("a server that traps exits ends on its parent's, and may handle others") {
   run_on_each([](Record& record) {
     const auto init = [] { return trap_exits(true), send(parent(), Ready{}); };

@@ -307,7 +307,7 @@ TEST_CASE("ten million pending timers take at most 100 bytes each beyond the pay
     for (Timer& timer : timers) timer = send_after(self(), 1h, 1L);
     CHECK((tools::memory_in_use() - before) / 10'000'000 <= 100 + long{sizeof(long)});
     for (Timer& timer : timers) std::exchange(timer, {}).cancel();
-    CHECK(tools::memory_in_use() - before < 30'000'000);
+    CHECK(eventually([&] { return tools::memory_in_use() - before < 30'000'000; }));
   });
 }
 

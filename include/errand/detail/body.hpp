@@ -70,6 +70,9 @@ BodyPtr make_body(Function&& function, Arguments&&... arguments) {
   if constexpr (std::is_base_of_v<MakesOwnBody, std::decay_t<Function>>) {
     return std::forward<Function>(function).body();
   } else {
+    using Result = std::invoke_result_t<std::decay_t<Function>, std::decay_t<Arguments>...>;
+    static_assert(!std::is_base_of_v<MakesOwnBody, std::remove_cvref_t<Result>>,
+                  "errand: this function only returns a server, which would never run; call it, and pass its result");
     return std::make_unique<BoundBody<std::decay_t<Function>, std::decay_t<Arguments>...>>(
         std::forward<Function>(function), std::forward<Arguments>(arguments)...);
   }

@@ -146,7 +146,8 @@ constexpr bool report() {
   static_assert(Found != Fault::not_a_request, "errand: Call<T> needs a T that declares a reply_type");
   static_assert(Found != Fault::c_string, "errand: a C string is sent as std::string, so receive that");
   static_assert(Found != Fault::pattern,
-                "errand: the pattern does not suit the handler's message: it must be a predicate on it, a comparable "
+                "errand: the pattern does not suit the handler's message: it must be a predicate on const T& (for a "
+                "Call<T> too), a comparable "
                 "value, field(), or fields() with one pattern for each member");
   static_assert(Found != Fault::timeout_parameters, "errand: the handler of after() or deadline() takes no parameter");
   return Found == Fault::none;

@@ -104,6 +104,8 @@ class ServerBody final : public ServerBase {
   };
 
   Progress run_with(Init& init, Clauses&... clauses) {
+    static_assert(std::invocable<Init> || !(StatelessClause<Init> && ... && StatelessClause<Clauses>),
+                  "errand: a server's first argument is its state, not a clause; for no state, pass [] {}");
     if (!state_) {
       state_.emplace(init);
       ready();

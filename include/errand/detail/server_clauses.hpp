@@ -21,6 +21,12 @@ struct MessageParameter<State, TypeList<First, Parameter>> : std::type_identity<
 template <class State, class Handler>
 using MessageParameterOf = typename MessageParameter<State, decltype(parameters_of<Handler>())>::type;
 
+template <class Message, class Result>
+inline constexpr bool is_reply_to = false;
+template <concepts::Request T, class Result>
+inline constexpr bool is_reply_to<Call<T>, Result> =
+    !std::is_void_v<Result> && std::is_same_v<std::remove_cvref_t<Result>, typename T::reply_type>;
+
 // Stands in for a clause that has been reported, so that no second error follows.
 inline constexpr auto reported_clause = [](Anything /*never_sent*/) {};
 
@@ -33,6 +39,9 @@ auto bind_handler(State& state, Handler& handler) {
     return reported_clause;
   } else {
     using Argument = std::conditional_t<std::is_reference_v<Parameter>, Parameter, Parameter&&>;
+    static_assert(
+        !is_reply_to<std::remove_cvref_t<Parameter>, typename decltype(std::function{std::move(handler)})::result_type>,
+        "errand: what a server's handler returns goes nowhere; answer a Call with reply()");
     return [&state, &handler](Argument message) {
       if constexpr (std::is_invocable_v<Handler&, State&, Argument>) {
         handler(state, std::forward<Argument>(message));
@@ -57,12 +66,15 @@ auto bind_pattern(const State& state, Pattern& pattern) {
   }
 }
 
+// `first` runs before the handler.
 template <class State, class Handler>
-auto bind_timeout_handler(State& state, Handler& handler) {
+auto bind_timeout_handler(State& state, Handler& handler, auto first) {
   if constexpr (std::is_invocable_v<Handler&, State&>) {
-    return [&state, &handler] { handler(state); };
+    return [&state, &handler, first] { first(), void(handler(state)); };
+  } else if constexpr (std::is_invocable_v<Handler&>) {
+    return [&handler, first] { first(), void(handler()); };
   } else {
-    return std::ref(handler);
+    return std::ref(handler);  // Receive reports it.
   }
 }
 
@@ -81,15 +93,24 @@ auto bind_clause(State& state, When<Pattern, Handler>& clause) {
   }
 }
 
+// A point in time fires once. It stays reached, so the server would otherwise do nothing else.
 template <class State, class Handler>
 auto bind_clause(State& state, After<Handler>& clause) {
-  return errand::after(clause.limit, bind_timeout_handler(state, clause.handler));
+  const auto spend = [&clause] {
+    if (clause.limit.is_point()) clause.limit = std::chrono::steady_clock::time_point::max();
+  };
+  return errand::after(clause.limit, bind_timeout_handler(state, clause.handler, spend));
 }
 
 template <class State, class Handler>
 auto bind_clause(State& state, Deadline<Handler>& clause) {
-  return errand::deadline(clause.point, bind_timeout_handler(state, clause.handler));
+  const auto spend = [&clause] { clause.point = std::chrono::steady_clock::time_point::max(); };
+  return errand::deadline(clause.point, bind_timeout_handler(state, clause.handler, spend));
 }
+
+// Whether it is a clause that has no parameter for a state.
+template <class Clause>
+concept StatelessClause = requires { typename TraitsOf<Clause>::Result; };
 
 template <class T, class Clause>
 constexpr bool takes() {
