@@ -42,8 +42,8 @@ class RunQueue {
   // The same, for an owner that holds the lock of the task that it took last.
   Task* hand_off() noexcept {
     Task* task = take_next();
-    if (task == nullptr && (task = pop_listed()) == nullptr) return nullptr;
-    guard_.store(&task->lock, release);
+    if (task == nullptr) task = pop_listed();
+    if (task != nullptr) guard_.store(&task->lock, release);
     return task;
   }
 
