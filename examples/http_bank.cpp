@@ -87,7 +87,7 @@ Response read_and_respond(tcp::socket& socket, boost::beast::flat_buffer& buffer
   return response;
 } catch (const boost::system::system_error& error) {
   const auto code = error.code();
-  if (code == http::error::end_of_stream || code.category() != make_error_code(http::error{}).category()) throw;
+  if (code == http::error::end_of_stream || code.category() != make_error_code(http::error::end_of_stream).category()) throw;
   http::status status = http::status::bad_request;
   if (code == http::error::body_limit) status = http::status::payload_too_large;
   if (code == http::error::header_limit || code == http::error::buffer_overflow)

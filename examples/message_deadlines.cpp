@@ -38,7 +38,7 @@ void collector(Clock::duration unit, int expected) {
 }
 
 int main(int argc, char** argv) {
-  const std::chrono::milliseconds unit{argc > 1 ? std::atoi(argv[1]) : 100};
+  const std::chrono::milliseconds unit{argc > 1 ? std::strtol(argv[1], nullptr, 10) : 100};
   if (unit.count() <= 0) return std::cerr << "The unit must be a positive number of milliseconds.\n", 2;
   run([unit] {
     const Pid pid = spawn_monitor(collector, unit, 7).pid;

@@ -44,7 +44,14 @@ target_link_libraries(tests PRIVATE errand::errand plugin Catch2::Catch2 $<TARGE
 list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
 target_compile_definitions(tests PRIVATE EMULATOR="${emulator}" CATCH_MAJOR_VERSION=${Catch2_VERSION_MAJOR}
   BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+# The first has a private type that must share its name with another file's.
+set_source_files_properties(core/send_test.cpp io/tls_test.cpp support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_precompile_headers(tests PRIVATE support/harness.hpp)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 catch_discover_tests(tests PROPERTIES TIMEOUT ${ERRAND_TEST_TIMEOUT} SKIP_REGULAR_EXPRESSION test-skipped)
+# Catch2 2 takes the exit status of a listing for the number of tests, so it would miss a program that cannot start.
+add_test(NAME "the test program starts, and has tests" COMMAND tests --list-tests)
+set_tests_properties("the test program starts, and has tests" PROPERTIES PASS_REGULAR_EXPRESSION "[1-9][0-9]+ test cases")
 
 # These drive whole programs with real clients. Each is skipped if its client is not installed.
 find_program(PYTHON python3)

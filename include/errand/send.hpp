@@ -105,4 +105,4 @@ bool send_wait(const To& to, T&& message, TimeLimit limit, detail::CallSite site
 }  // namespace errand
 
 template <class... Ts>
-struct std::hash<errand::Address<Ts...>> : std::hash<errand::Pid> {};
+struct std::hash<errand::Address<Ts...>> : std::hash<errand::Pid> {};  // NOLINT(bugprone-std-namespace-modification)

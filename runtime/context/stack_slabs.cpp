@@ -12,7 +12,7 @@
 namespace errand::detail {
 namespace {
 
-constexpr std::size_t slab_size = std::size_t{20} << 20;
+constexpr std::size_t stack_slab_size = std::size_t{20} << 20;
 constexpr std::size_t max_untrimmed_slabs = 16;
 constexpr int madv_guard_install = 102;  // Linux 6.13.
 
@@ -33,7 +33,7 @@ bool install_guard(std::byte* guard) {
 
 StackSlabs::StackSlabs(std::size_t stack_size)
     : slot_size_(guard_size + std::max(stack_size, static_cast<std::size_t>(getpagesize()))),
-      slots_per_slab_(std::clamp<std::size_t>(slab_size / slot_size_, 1, 64)),
+      slots_per_slab_(std::clamp<std::size_t>(stack_slab_size / slot_size_, 1, 64)),
       all_slots_(~std::uint64_t{0} >> (64 - slots_per_slab_)) {
   untrimmed_.reserve(max_untrimmed_slabs);
 }

@@ -13,7 +13,7 @@
 namespace errand::detail {
 namespace {
 
-using Kind = TraceEvent::Kind;
+using EventKind = TraceEvent::Kind;
 
 // What follows from looking ahead of an event.
 struct Sequel {
@@ -27,10 +27,10 @@ std::vector<Sequel> sequels_of(std::span<const TraceEvent> events) {
   std::unordered_map<const void*, std::size_t> on_the_way;
   for (std::size_t index = 0; index < events.size(); ++index) {
     const TraceEvent& event = events[index];
-    if (event.kind == Kind::runs || event.kind == Kind::rests) {
+    if (event.kind == EventKind::runs || event.kind == EventKind::rests) {
       if (const auto run = running.extract(event.thread.id)) sequels[run.mapped()].ends = event.time;
-      if (event.kind == Kind::runs) running.emplace(event.thread.id, index);
-    } else if (event.kind == Kind::sends || event.kind == Kind::replies) {
+      if (event.kind == EventKind::runs) running.emplace(event.thread.id, index);
+    } else if (event.kind == EventKind::sends || event.kind == EventKind::replies) {
       on_the_way[event.item] = index;
     } else if (const auto sent = on_the_way.extract(event.item); sent && events[sent.mapped()].type == event.type) {
       sequels[sent.mapped()].arrow = sequels[index].arrow = index;
@@ -59,12 +59,12 @@ boost::json::object arrow_end(const char* verb, const char* direction, const Tra
 
 boost::json::object entry_for(const TraceEvent& event, const Sequel& sequel) {
   switch (event.kind) {
-    case Kind::sends: return arrow_end("send ", "flow_out", event, sequel);
-    case Kind::receives: return arrow_end("receive ", "flow_in", event, sequel);
-    case Kind::replies: return arrow_end("reply to ", "flow_out", event, sequel);
-    case Kind::resumes: return arrow_end("get reply to ", "flow_in", event, sequel);
-    case Kind::exits: return mark("exit", "exit: " + event.text);
-    case Kind::restarts: return mark("restart", "restart " + event.text);
+    case EventKind::sends: return arrow_end("send ", "flow_out", event, sequel);
+    case EventKind::receives: return arrow_end("receive ", "flow_in", event, sequel);
+    case EventKind::replies: return arrow_end("reply to ", "flow_out", event, sequel);
+    case EventKind::resumes: return arrow_end("get reply to ", "flow_in", event, sequel);
+    case EventKind::exits: return mark("exit", "exit: " + event.text);
+    case EventKind::restarts: return mark("restart", "restart " + event.text);
     default: return slice("run", event.text.empty() ? to_string(event.pid) : event.text, sequel.ends - event.time);
   }
 }
@@ -84,11 +84,11 @@ void write_trace(std::ostream& out, std::span<const TraceEvent> events) {
   std::map<int, const char*> threads;
   for (std::size_t index = 0; index < events.size(); ++index) {
     const TraceEvent& event = events[index];
-    if (event.kind == Kind::rests) continue;
+    if (event.kind == EventKind::rests) continue;
     threads.emplace(event.thread.id, event.thread.name.data());
     boost::json::object entry = entry_for(event, sequels[index]);
     entry["ts"] = in_microseconds(event.time - events.front().time);
-    const bool is_outgoing = event.kind == Kind::sends || event.kind == Kind::replies;
+    const bool is_outgoing = event.kind == EventKind::sends || event.kind == EventKind::replies;
     write(std::move(entry), event.thread.id, {{is_outgoing ? "to" : "process", to_string(event.pid)}});
   }
   for (const auto& [thread, name] : threads) {

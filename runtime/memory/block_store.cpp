@@ -64,7 +64,8 @@ FreeBlock* BlockStore::take_back(FreeBlock* chain) noexcept {
     for (; last->next != nullptr && &slab_of(last->next) == &slab; ++count) last = last->next;
     chain = std::exchange(last->next, std::exchange(slab.free, chain));
     if (!slab.is_linked()) with_room_.push_back(slab);
-    if ((slab.blocks_out -= count) != 0) continue;
+    slab.blocks_out -= count;
+    if (slab.blocks_out != 0) continue;
     with_room_.erase(with_room_.iterator_to(slab));
     slab.~Slab();
     give_back_slab(&slab);

@@ -126,6 +126,7 @@ SlabKeeper::SlabKeeper() noexcept { pages().count_keeper(+1); }
 
 SlabKeeper::~SlabKeeper() { pages().count_keeper(-1); }
 
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): only a keeper may call it.
 bool SlabKeeper::trim() noexcept { return pages().trim(); }
 
 }  // namespace errand::detail

@@ -58,7 +58,7 @@ class FatalMessage {
 };
 
 // Changed under the mutex, and only while the handlers below are not installed.
-constinit std::mutex mutex;
+constinit std::mutex words_mutex;
 constinit unsigned users = 0;
 constinit struct sigaction earlier_action {};
 constinit std::terminate_handler earlier_terminate = nullptr;
@@ -119,7 +119,7 @@ void on_fault(int signal, siginfo_t* info, void* context) {
 }  // namespace
 
 LastWords::LastWords() {
-  const std::lock_guard guard{mutex};
+  const std::lock_guard guard{words_mutex};
   if (users++ != 0) return;
   struct sigaction action {};
   action.sa_sigaction = &on_fault;
@@ -134,7 +134,7 @@ LastWords::LastWords() {
 }
 
 LastWords::~LastWords() {
-  const std::lock_guard guard{mutex};
+  const std::lock_guard guard{words_mutex};
   if (--users != 0) return;
   struct sigaction found {};
   sigaction(SIGSEGV, nullptr, &found);

@@ -44,6 +44,7 @@ RecordChunk borrow_records() {
   if (slot == slot_count) throw SpawnError{"errand::spawn: the runtimes of this program have used up all pids"};
   Atomic<Process*>& segment = record_segments[slot / records_per_segment];
   if (segment.load(relaxed) == nullptr) segment.store(map_segment(), release);
+  // NOLINTNEXTLINE(bugprone-pointer-arithmetic-on-polymorphic-object): Process is final.
   const RecordChunk chunk{segment.load(relaxed) + slot % records_per_segment, records_per_chunk};
   books.slots_born += records_per_chunk;
   lock.unlock();  // Before the page faults.

@@ -26,6 +26,7 @@ inline constinit std::array<Atomic<Process*>, slot_count / records_per_segment> 
 inline Process* real_record_of(Pid pid) noexcept {
   if (static_cast<std::int64_t>(pid.bits()) <= 0) return nullptr;
   const std::uint32_t slot = slot_of(pid);
+  // NOLINTNEXTLINE(bugprone-pointer-arithmetic-on-polymorphic-object): Process is final.
   return record_segments[slot / records_per_segment].load(acquire) + slot % records_per_segment;
 }
 

@@ -50,7 +50,7 @@ EnvelopePtr free_of_limits(Process& self, EnvelopePtr envelope) noexcept {
 }
 
 // Null if the letter is gone or stale.
-EnvelopePtr open(Process& self, EnvelopePtr envelope) noexcept {
+EnvelopePtr open_letter(Process& self, EnvelopePtr envelope) noexcept {
   envelope = free_of_limits(self, std::move(envelope));
   if (envelope && is_stale(self, *envelope)) dispose_of_stale(self, std::exchange(envelope, nullptr));
   return envelope;
@@ -98,14 +98,14 @@ Envelope* hand_out_on_record(Process& self, Envelope* envelope) noexcept {
 }
 
 void discard(Process& self, EnvelopePtr envelope) noexcept {
-  EnvelopePtr letter = open(self, std::move(envelope));
+  EnvelopePtr letter = open_letter(self, std::move(envelope));
   if (!letter) return;
   // A reply that nobody waits for goes nowhere.
   letter->role == Role::answer ? destroy_quietly(std::move(letter)) : drop(self.id, std::move(letter), DropCause::dead);
 }
 
 void drop_unhandled(Process& self, EnvelopePtr envelope, const char* why) noexcept {
-  EnvelopePtr letter = open(self, std::move(envelope));
+  EnvelopePtr letter = open_letter(self, std::move(envelope));
   if (!letter) return;
   if (letter->role != Role::request) claim(self, *letter);
   self.system->log.write_sparingly(

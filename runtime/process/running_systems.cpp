@@ -5,7 +5,7 @@
 namespace errand::detail {
 namespace {
 
-constinit std::mutex mutex;
+constinit std::mutex lists_mutex;
 
 struct Lists {
   std::list<System*> running;
@@ -19,6 +19,6 @@ Lists& lists() noexcept {
 
 }  // namespace
 
-RunningSystems::RunningSystems() noexcept : list(lists().running), stopping(lists().stopping), guard_(mutex) {}
+RunningSystems::RunningSystems() noexcept : list(lists().running), stopping(lists().stopping), guard_(lists_mutex) {}
 
 }  // namespace errand::detail

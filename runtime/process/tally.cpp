@@ -8,7 +8,7 @@ namespace errand::detail {
 namespace {
 
 constexpr std::size_t most_crashes = 50;
-constexpr std::size_t longest_text = 1000;
+constexpr std::size_t longest_crash_text = 1000;
 
 constinit std::atomic<unsigned> watchers{0};
 
@@ -22,8 +22,8 @@ void Tally::note_crash(const Process& self, const Reason& reason) noexcept {
   counts_.add_one(crash);
   if (watchers.load(relaxed) == 0) return;
   if_memory_allows([&] {
-    Crash latest{std::chrono::system_clock::now(), self.id, self.label ? self.label->substr(0, longest_text) : "",
-                 to_string(reason).substr(0, longest_text)};
+    Crash latest{std::chrono::system_clock::now(), self.id, self.label ? self.label->substr(0, longest_crash_text) : "",
+                 to_string(reason).substr(0, longest_crash_text)};
     const std::lock_guard guard{mutex_};
     if (latest_.size() == most_crashes) latest_.erase(latest_.begin());
     latest_.push_back(std::move(latest));

@@ -20,8 +20,7 @@ std::atomic_flag& lock_for(const void* address) noexcept {
 
 }  // namespace
 
-// Weak, since a program and its shared libraries may each link a copy.
-[[gnu::weak]] extern void (*const blind_tsan)(void*) = ERRAND_TSAN ? nullptr : &__tsan_acquire;
+extern void (*const blind_tsan)(void*) = ERRAND_TSAN ? nullptr : &__tsan_acquire;
 
 Told::Told(const void* address, std::memory_order order) noexcept : address_(address), order_(order) {
   for (Backoff backoff; lock_for(address).test_and_set(acquire);) backoff.wait();

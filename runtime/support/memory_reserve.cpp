@@ -19,7 +19,7 @@ namespace {
 
 constexpr std::size_t piece_size = std::size_t{2} << 20;  // glibc's malloc asks for a megabyte when it cannot grow.
 
-constinit std::mutex mutex;
+constinit std::mutex reserve_mutex;
 constinit std::array<void*, 16> pieces{};
 constinit Atomic<std::size_t> pieces_held{0};
 
@@ -27,7 +27,7 @@ constinit Atomic<std::size_t> pieces_held{0};
 
 void refill_memory_reserve() noexcept {
   if (pieces_held.load(relaxed) == pieces.size()) return;
-  const std::lock_guard guard{mutex};
+  const std::lock_guard guard{reserve_mutex};
   for (std::size_t held = pieces_held.load(relaxed); held < pieces.size(); pieces_held.store(++held, relaxed)) {
     pieces[held] = mmap(nullptr, piece_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pieces[held] == MAP_FAILED) return;
@@ -35,7 +35,7 @@ void refill_memory_reserve() noexcept {
 }
 
 bool spend_memory_reserve() noexcept {
-  const std::lock_guard guard{mutex};
+  const std::lock_guard guard{reserve_mutex};
   if (pieces_held.load(relaxed) == 0) return false;
   munmap(pieces[pieces_held.fetch_sub(1, relaxed) - 1], piece_size);
   return true;

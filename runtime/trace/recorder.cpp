@@ -14,7 +14,7 @@
 namespace errand::detail {
 namespace {
 
-constexpr std::size_t longest_text = 200;
+constexpr std::size_t longest_event_text = 200;
 
 struct Ring {
   SpinLock lock;
@@ -46,8 +46,8 @@ bool recorder_is_on() noexcept {
 }
 
 void record(TraceEvent event) noexcept {
-  if (event.text.size() > longest_text) {
-    event.text.resize(longest_text);
+  if (event.text.size() > longest_event_text) {
+    event.text.resize(longest_event_text);
     event.text.shrink_to_fit();
   }
   event.thread = this_thread();

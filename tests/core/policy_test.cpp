@@ -11,7 +11,7 @@ namespace {
 using detail::Patience;
 using detail::StealPolicy;
 
-struct Job final : detail::Task {
+struct BareTask final : detail::Task {
   void run() noexcept override {}
   void fail_to_run(const char* /*why*/) noexcept override {}
 };
@@ -56,13 +56,13 @@ TEST_CASE("a thread whose spins are in vain seldom spins, until one pays") {
 }
 
 TEST_CASE("promoting an old spawn does not put it ahead of the next woken task too") {
-  std::array<Job, 20> senders;
-  Job receiver;
+  std::array<BareTask, 20> senders;
+  BareTask receiver;
   detail::RunQueue queue;
-  for (Job& sender : senders) queue.push_fresh(sender);
-  for (std::size_t turn = 0; turn < senders.size(); ++turn) {
+  for (BareTask& sender : senders) queue.push_fresh(sender);
+  for (BareTask& sender : senders) {
     queue.promote_oldest_fresh();
-    CHECK(queue.pop() == &senders.at(turn));
+    CHECK(queue.pop() == &sender);
     queue.push_woken(receiver);
     queue.promote_oldest_fresh();
     CHECK(queue.pop() == &receiver);
@@ -70,8 +70,8 @@ TEST_CASE("promoting an old spawn does not put it ahead of the next woken task t
 }
 
 TEST_CASE("lists that got no pick in one turn go first in the next") {
-  Job listed;
-  Job arrival;
+  BareTask listed;
+  BareTask arrival;
   detail::RunQueue queue;
   queue.push_woken(listed);
   REQUIRE(queue.offer_next(arrival));

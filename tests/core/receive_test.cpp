@@ -77,7 +77,7 @@ TEST_CASE("a clause matches exactly its type") {
 }
 
 TEST_CASE("patterns match by value, guard, position and member, and nest") {
-  const auto fits = [](auto pattern, auto message) {
+  const auto fits = [](auto pattern, const auto& message) {
     using Message = decltype(message);
     send(self(), message);
     return receive(when(pattern, [](const Message&) { return true; }), [](const Message&) { return false; });

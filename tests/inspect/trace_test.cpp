@@ -48,7 +48,7 @@ const json::object* run_around(const json::object& event, const std::vector<json
   return found != runs.end() ? &*found : nullptr;
 }
 
-struct Ask {
+struct Query {
   using reply_type = int;
 };
 
@@ -59,8 +59,8 @@ TEST_CASE("a trace has a named track per worker, a slice per run, and an arrow p
       const Trace trace{file.path};
       const Pid pid = spawn({.label = "counter"}, server(
                                                       0, [](int& sum, int more) { sum += more; },
-                                                      [](int& sum, const Call<Ask>& ask) { ask.reply(sum); }));
-      for (int count = 0; count < 20; ++count) send(pid, 1), call(pid, Ask{});
+                                                      [](int& sum, const Call<Query>& ask) { ask.reply(sum); }));
+      for (int count = 0; count < 20; ++count) send(pid, 1), call(pid, Query{});
     });
     CHECK(file.count("send int") == 20);
 
@@ -92,10 +92,10 @@ TEST_CASE("a trace marks exits and restarts, and keeps labels and reasons as tex
     run({.log_level = LogLevel::off}, [] {
       const Name name{"fragile"};
       const auto fragile = server(
-          0, [](Go) { quit(Reason::error(R"(\ "broke")")); }, [](const Call<Ask>& ask) { ask.reply(1); });
+          0, [](Go) { quit(Reason::error(R"(\ "broke")")); }, [](const Call<Query>& ask) { ask.reply(1); });
       const Supervisor tree = supervise({}, {child("\"},\n\xff<b>", fragile).named(name).keep_mailbox()});
       send(name, Go{});
-      call(name, Ask{});
+      call(name, Query{});
     });
     simulate(1, [] { send(self(), 1.0); });
   }
@@ -113,8 +113,8 @@ TEST_CASE("a trace keeps only its latest events, and may start and stop under lo
     for (int count = 0; count < 4; ++count) {
       runtime.spawn([&rounds] {
         const Pid partner =
-            spawn({.label = std::string(10'000, 'x')}, server(0, [](const Call<Ask>& ask) { ask.reply(1); }));
-        for (;; ++rounds) call(partner, Ask{}, for_ever);
+            spawn({.label = std::string(10'000, 'x')}, server(0, [](const Call<Query>& ask) { ask.reply(1); }));
+        for (;; ++rounds) call(partner, Query{}, for_ever);
       });
     }
     for (int spell = 0; spell < 3; ++spell) {

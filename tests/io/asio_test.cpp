@@ -349,7 +349,7 @@ TEST_CASE("an operation that throws, or drops its handler, fails its wait") {
     CHECK_THROWS_AS(operation(throw_later), std::range_error);
     const Reason shielded = outcome_of([&] {
       const Uninterruptible guard;
-      error_of([&] { operation(throw_later); });
+      std::ignore = error_of([&] { operation(throw_later); });
     });
     CHECK(shielded.what() == "later");
 

@@ -14,7 +14,7 @@ struct Write {
   int value;
   using reply_type = void;
 };
-struct Add {
+struct Increase {
   int amount;
   using reply_type = void;
 };
@@ -23,7 +23,8 @@ auto cell(int first) {
   return server(
       first, [](int& value, Call<Read> read) { read.reply(value); },
       [](int& value, Call<Write> write) { value = write->value, write.reply(); },
-      [](int& value, Call<Add> add) { value += add->amount, add.reply(); }, [](int& value, int next) { value = next; });
+      [](int& value, Call<Increase> add) { value += add->amount, add.reply(); },
+      [](int& value, int next) { value = next; });
 }
 
 void side_by_side(const std::function<void(int)>& body) {
@@ -34,7 +35,7 @@ void side_by_side(const std::function<void(int)>& body) {
 
 bool lost_update(bool fixed) {
   const Pid counter = spawn(cell(0));
-  side_by_side([&](int) { fixed ? call(counter, Add{1}) : call(counter, Write{call(counter, Read{}) + 1}); });
+  side_by_side([&](int) { fixed ? call(counter, Increase{1}) : call(counter, Write{call(counter, Read{}) + 1}); });
   return call(counter, Read{}) == 2;
 }
 
@@ -96,8 +97,8 @@ bool crash_between_two_sends(bool fixed) {
                             [=](int amount) {
                               std::optional<Uninterruptible> guard;
                               if (fixed) guard.emplace();
-                              call(from, Add{-amount});
-                              call(to, Add{amount});
+                              call(from, Increase{-amount});
+                              call(to, Increase{amount});
                             });
   const Name name{"clerk"};
   const Supervisor tree = supervise({}, {child("clerk", clerk).named(name)});

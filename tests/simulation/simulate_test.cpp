@@ -189,7 +189,7 @@ TEST_CASE("under simulation no reply, exit or join overtakes what its process se
 
 TEST_CASE("under simulation no fatal signal or timer overtakes the messages sent before it") {
   const auto signal = GENERATE(
-      as<void (*)(Pid)>{}, kill, [](Pid pid) { send_exit(pid, Reason::shutdown()); },
+      as<void (*)(Pid)>{}, errand::kill, [](Pid pid) { send_exit(pid, Reason::shutdown()); },
       [](Pid pid) { link(pid), quit(Reason::shutdown()); });
   passes_every_seed([&] {
     bool had_it = false;

@@ -168,7 +168,7 @@ TEST_CASE("good, poison, good, poison, good: with keep_mailbox three are handled
         CHECK_FALSE(call_error_of([&] { who.get(); }).taken());
         CHECK(numbers(1) == std::vector{1});
       }
-      CHECK(info_of(tree, "relay")->restarts == (keep ? 2 : 1));
+      CHECK(info_of(tree, "relay")->restarts == (keep ? 2U : 1U));
       CHECK(record.dropped(DropCause::dead) == (keep ? 0 : 4));
     }
   });

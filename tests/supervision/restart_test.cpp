@@ -121,7 +121,7 @@ TEST_CASE("a message on which a server's guard throws costs one crash or resume,
       for (const int number : {1, -1, 2}) send(name, number);
       CHECK(receive<int>() == 1);
       CHECK(receive<int>() == 2);
-      CHECK(info_of(tree, "a")->restarts == (directive == Directive::resume ? 0 : 1));
+      CHECK(info_of(tree, "a")->restarts == (directive == Directive::resume ? 0U : 1U));
     }
   });
 }

@@ -5,7 +5,7 @@
 namespace test {
 namespace {
 
-void fail() { throw std::out_of_range{"no config"}; }
+void lack_config() { throw std::out_of_range{"no config"}; }
 
 // Traps exits, and then ignores them.
 void deaf() {
@@ -49,7 +49,7 @@ TEST_CASE("if a child fails to start, the others are stopped and supervise throw
     };
     const Stopwatch clock;
     try {
-      start_with(child("bad", fail).await_ready(for_ever));
+      start_with(child("bad", lack_config).await_ready(for_ever));
       FAIL("it started");
     } catch (const StartError& error) {
       CHECK_THAT(error.what(), Contains("\"bad\"") && Contains("std::out_of_range: no config"));
@@ -58,7 +58,7 @@ TEST_CASE("if a child fails to start, the others are stopped and supervise throw
     CHECK(read_journal() == "+a +b -b -a");
     CHECK_THROWS_WITH(start_with(child("slow", idle).await_ready(2ms)), Contains("\"slow\"") && Contains("ready()"));
     CHECK(read_journal() == "+a +b -b -a");
-    CHECK_THROWS_WITH(start_with(supervisor("outer", {}, {child("deep", fail).await_ready(for_ever)})),
+    CHECK_THROWS_WITH(start_with(supervisor("outer", {}, {child("deep", lack_config).await_ready(for_ever)})),
                       Contains("\"deep\""));
     CHECK(read_journal() == "+a +b -b -a");
     CHECK(clock.elapsed() == 2ms);
@@ -120,13 +120,13 @@ TEST_CASE("a child that ends by itself just as it is being stopped has its real 
       trap_exits(true);
       ready();
       receive<Exit>();
-      fail();
+      lack_config();
     };
     std::ignore = supervise({}, {child("late", fails_on_exit).await_ready(for_ever)});
     CHECK(record.lines_with("no config; it was being stopped") == 1);
 
     for (long round = 1; round <= 200; ++round) {
-      std::ignore = supervise({}, {child("racing", fail).restart(Restart::temporary)});
+      std::ignore = supervise({}, {child("racing", lack_config).restart(Restart::temporary)});
     }
     // A signal that comes first stands, so not every one of these fails; but none is reported as anything else.
     CHECK(record.lines_with("no config") == static_cast<long>(record.lines().size()));
@@ -183,7 +183,7 @@ TEST_CASE("children can be added, stopped, restarted and removed") {
     CHECK_THROWS_WITH(tree.start_child(journalled("b")), Contains("same id"));
     CHECK_THROWS_WITH(tree.restart_child("b"), Contains("already running"));
     CHECK_THROWS_AS(tree.stop_child("z"), std::invalid_argument);
-    CHECK_THROWS_AS(tree.start_child(child("bad", fail).await_ready(for_ever)), StartError);
+    CHECK_THROWS_AS(tree.start_child(child("bad", lack_config).await_ready(for_ever)), StartError);
 
     tree.stop_child("a");
     CHECK_FALSE(info_of(tree, "a")->pid);
@@ -226,8 +226,8 @@ TEST_CASE("a child may stop its own tree") {
 TEST_CASE("children without ids take move-only arguments, are forgotten, and stop side by side") {
   run_on_each([] {
     Supervisor tree = supervise({}, {});
-    const Pid once =
-        tree.spawn([](std::unique_ptr<Pid> root) { send(*root, Ready{}), fail(); }, std::make_unique<Pid>(self()));
+    const Pid once = tree.spawn([](std::unique_ptr<Pid> root) { send(*root, Ready{}), lack_config(); },
+                                std::make_unique<Pid>(self()));
     receive<Ready>();
     await_down(monitor(once));
     CHECK(tree.children().empty());

@@ -63,7 +63,7 @@ void draw_chart(std::ostream& out, std::span<const Row> rows, std::span<const Co
     draw_box(out, x, 38, 11, 11, colours[heat % colours.size()]);
     draw_text(out, x + 16, 48, "start", std::to_string(workers) + (workers == 1 ? " worker" : " workers"));
   }
-  for (int times = 0; times <= most; times += 1 + static_cast<int>(most) / 15) {
+  for (int times = 0; times <= static_cast<int>(most); times += 1 + static_cast<int>(most) / 15) {
     draw_box(out, left + times * scale, top - 6, 1, bottom - top + 4, times == 1 ? "#666" : "#e2e2e2");
     draw_text(out, left + times * scale, bottom + 12, "middle", std::to_string(times) + "×");
   }

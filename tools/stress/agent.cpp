@@ -11,8 +11,6 @@ namespace {
 using namespace errand;
 using namespace std::chrono_literals;
 
-constexpr auto for_ever = std::chrono::hours::max();
-
 enum class Verdict { unknown, handled, declared_untaken };
 
 struct Question {

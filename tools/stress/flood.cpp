@@ -23,7 +23,7 @@ using Clock = std::chrono::steady_clock;
 
 enum class End { none, received, cancelled, dropped };
 
-struct Books {
+struct FloodBooks {
   std::atomic<long> live_objects{0};
   Tally sent{};
   Tally received{};
@@ -47,7 +47,7 @@ struct Parcel {
     check(cause != DropCause::expired || now() >= fate->not_after, "a parcel expired early");
   }
 
-  Books* books;
+  FloodBooks* books;
   std::shared_ptr<Fate> fate;
   std::size_t colour;
   Counted counted;
@@ -101,7 +101,7 @@ using Target = std::variant<Pid, Name>;
 
 class Sender {
  public:
-  Sender(Books& books, const std::vector<Name>& names, Dice dice) : books_(books), names_(names), dice_(dice) {}
+  Sender(FloodBooks& books, const std::vector<Name>& names, Dice dice) : books_(books), names_(names), dice_(dice) {}
 
   void run(bool is_process) {
     for (std::size_t steps = 200 + dice_.below(800); steps > 0; --steps) {
@@ -158,7 +158,7 @@ class Sender {
     books_.sent.add(-1);
   }
 
-  Books& books_;
+  FloodBooks& books_;
   const std::vector<Name>& names_;
   Dice dice_;
   std::vector<std::pair<Timer, std::shared_ptr<Fate>>> timers_;
@@ -180,7 +180,7 @@ ChildSpec draw_receiver(const Name& name, const Quota& quota, Dice& dice, std::u
 }  // namespace
 
 long run_flood(const Round& round) {
-  Books books;
+  FloodBooks books;
   Dice dice{round.seed, 77};
   const Quota quota{1 + dice.below(30)};
   const auto count_drop = [&](Pid, DropCause cause, const std::string& type) {

@@ -9,8 +9,6 @@ namespace {
 
 using namespace errand;
 
-constexpr auto for_ever = std::chrono::hours::max();
-
 void echo() {
   for (;;) receive([](Call<Echo> request) { request.reply(request->value); });
 }

@@ -10,6 +10,8 @@
 
 namespace stress {
 
+inline constexpr auto for_ever = std::chrono::hours::max();
+
 // One runtime's life. The seed fixes every choice that the round makes; the threads' timing is up to the machine.
 struct Round {
   std::uint64_t seed;

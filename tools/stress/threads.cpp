@@ -16,8 +16,6 @@ namespace {
 using namespace errand;
 using namespace std::chrono_literals;
 
-constexpr auto for_ever = std::chrono::hours::max();
-
 struct Double {
   long value;
   using reply_type = long;

@@ -25,7 +25,7 @@ struct Fault : std::runtime_error {
   Fault() : std::runtime_error("a planned fault") {}
 };
 
-struct Books {
+struct TreeBooks {
   std::uint64_t seed;
   Tally starts{};
   Tally sent{};
@@ -34,9 +34,9 @@ struct Books {
 };
 
 struct Leaf {
-  Leaf(Books& all, const std::string& id, long most) : books(all), name(id), most_alive(most) {}
+  Leaf(TreeBooks& all, const std::string& id, long most) : books(all), name(id), most_alive(most) {}
 
-  Books& books;
+  TreeBooks& books;
   Name name;
   long most_alive;
   std::atomic<long> alive{0};
@@ -88,7 +88,7 @@ void plain_child(Leaf* leaf) {
 
 class Forest {
  public:
-  Forest(Books& books, std::uint64_t stream) : books_(books), dice_(books.seed, stream) {}
+  Forest(TreeBooks& books, std::uint64_t stream) : books_(books), dice_(books.seed, stream) {}
 
   void grow_and_fell() {
     const auto [owner, ref] = spawn_monitor(
@@ -181,7 +181,7 @@ class Forest {
     }
   }
 
-  Books& books_;
+  TreeBooks& books_;
   Dice dice_;
   std::deque<Leaf> leaves_;
 };
@@ -189,7 +189,7 @@ class Forest {
 }  // namespace
 
 long run_trees(const Round& round) {
-  Books books{round.seed};
+  TreeBooks books{round.seed};
   const auto count_drop = [&](Pid, DropCause, const std::string& type) {
     if (type.ends_with("::Job")) books.dropped.add();
   };

@@ -54,7 +54,7 @@ auto parameters_of() {
 // What a pattern is tried on.
 template <class T>
 const T& subject_of(const T& message) {
-  return message;
+  return message;  // NOLINT(bugprone-return-const-ref-from-parameter)
 }
 template <class T>
 const T& subject_of(const Call<T>& call) {

@@ -156,7 +156,7 @@ long restart(long restarts) {
 
 void throw_exception() { throw std::runtime_error{"boom"}; }
 
-const Registration registration{
+const Registration core_suite{
     {"pingpong", pingpong},
     {"call", calls},
     {"ring", ring<1000>},

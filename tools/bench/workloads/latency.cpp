@@ -42,7 +42,7 @@ long beside_load(long count) {
   return time_calls(runtime, count);
 }
 
-const Registration registration{
+const Registration latency_suite{
     {"wake", wake, Caller::thread},
     {"beside_load:0", beside_load<0>, Caller::thread},
     {"beside_load:50", beside_load<50>, Caller::thread},

@@ -124,7 +124,7 @@ long dynamic(long cycles) {
     quit_with_error();
   };
   // Never stopped, like the processes of the other workloads.
-  const Supervisor& tree = *new Supervisor{supervise({.max_restarts = INT_MAX, .period = 1h}, {})};
+  static const Supervisor& tree = *new Supervisor{supervise({.max_restarts = INT_MAX, .period = 1h}, {})};
   for (long index = 0; index < std::min<long>(Siblings, cycles); ++index)
     tree.start_child(child(std::to_string(index), server(0, [](Ping) {})));
   restart_clock();
@@ -145,7 +145,7 @@ long start_stop(long runtimes) {
   return sum;
 }
 
-const Registration registration{
+const Registration lifetimes_suite{
     {"parallel", parallel},
     {"pool:4", pooled<4>},
     {"pool:1000", pooled<1000>},

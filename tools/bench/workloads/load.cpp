@@ -90,7 +90,7 @@ long load(long jobs) {
   }
 }
 
-const Registration registration{
+const Registration load_suite{
     {"pending_timers", pending_timers},
     {"arm_cancel", arm_cancel},
     {"lateness", lateness},

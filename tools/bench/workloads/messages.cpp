@@ -151,7 +151,7 @@ long group(long copies) {
   return sum;
 }
 
-const Registration registration{
+const Registration messages_suite{
     {"payload:0", payload<0>},
     {"payload:256", payload<256>},
     {"payload:4096", payload<4096>},

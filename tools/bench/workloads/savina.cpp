@@ -141,7 +141,7 @@ struct Take {
   Pid from;
 };
 
-void buffer() {
+void shared_buffer() {
   for (std::deque<long> items;;) {
     receive(when([&](const Put&) { return items.size() < 50; },
                  [&](Put put) {
@@ -157,7 +157,7 @@ void buffer() {
 }
 
 long bounded_buffer(long items) {
-  const Pid shared = spawn(buffer);
+  const Pid shared = spawn(shared_buffer);
   for (int index = 0; index < 40; ++index) {
     spawn([=] {
       for (long count = 0; count < items / 40; ++count) {
@@ -254,7 +254,7 @@ long nqueens(long puzzles) {
   return solutions;
 }
 
-const Registration registration{
+const Registration savina_suite{
     {"chameneos", chameneos}, {"philosophers", philosophers}, {"barber", barber}, {"bounded_buffer", bounded_buffer},
     {"sieve", sieve},         {"nqueens", nqueens},
 };

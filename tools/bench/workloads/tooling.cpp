@@ -51,7 +51,7 @@ long compile(long times) {
   return compiled;
 }
 
-const Registration registration{
+const Registration tooling_suite{
     {"traced", traced},
     {"stats", look_at_idle<count_by_stats>},
     {"processes", look_at_idle<count_by_processes>},
