@@ -66,9 +66,7 @@ template <class T, std::size_t N>
 constexpr bool may_have_members() {
   if constexpr (N == 0 || N > max_members || !std::is_class_v<T>) {
     return false;
-  } else if constexpr (requires {
-                         std::tuple_size<T>::value;
-                       }) {  // NOLINT(modernize-type-traits): _v is no soft error.
+  } else if constexpr (requires { std::tuple_size<T>::value; }) {  // NOLINT(modernize-type-traits)
     return std::tuple_size_v<T> == N;
   } else if constexpr (!std::is_aggregate_v<T> || requires { T{AnyBaseOf<T>{}}; }) {
     return true;
