@@ -147,7 +147,8 @@ struct Suite : rl::test_suite<Suite<Threads>, Threads> {
 
 }  // namespace
 
-bool is_active() noexcept { return pauses == 0; }
+// A failure leaves an execution at once, and Relacy then writes its history outside the model's threads.
+bool is_active() noexcept { return pauses == 0 && rl::is_ctx() && rl::ctx().threadx_ != nullptr; }
 
 void pause() noexcept { ++pauses; }
 
