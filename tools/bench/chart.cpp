@@ -37,14 +37,14 @@ void draw_chart(std::ostream& out, std::span<const Row> rows, std::span<const Co
   std::vector<Bar> bars;
   std::vector<std::pair<int, std::string>> labels;
   int bottom = top;
-  double most = 2;
+  int most = 2;
   for (const Row& row : rows) {
     const int first = bottom;
     for (std::size_t heat = 0; heat < row.heats.size() && row.in_mean; ++heat) {
       const std::optional<Lead> lead = lead_of(row.heats[heat], contestants);
       if (!lead) continue;
       bars.push_back({std::exchange(bottom, bottom + bar_pitch), heat, *lead});
-      most = std::max(most, std::ceil(lead->ratio));
+      most = std::max(most, static_cast<int>(std::ceil(lead->ratio)));
     }
     if (bottom == first) continue;
     labels.emplace_back((first + bottom) / 2 + 3, row.label);
@@ -52,7 +52,7 @@ void draw_chart(std::ostream& out, std::span<const Row> rows, std::span<const Co
   }
 
   const int height = bottom + 24;
-  const double scale = longest_bar / most;
+  const double scale = longest_bar / static_cast<double>(most);
   out << boost::format{R"(<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" )"} % width % height
       << R"(font-family="sans-serif" font-size="12" fill="#222">)" << '\n';
   draw_box(out, 0, 0, width, height, "#fff");
@@ -63,7 +63,7 @@ void draw_chart(std::ostream& out, std::span<const Row> rows, std::span<const Co
     draw_box(out, x, 38, 11, 11, colours[heat % colours.size()]);
     draw_text(out, x + 16, 48, "start", std::to_string(workers) + (workers == 1 ? " worker" : " workers"));
   }
-  for (int times = 0; times <= static_cast<int>(most); times += 1 + static_cast<int>(most) / 15) {
+  for (int times = 0; times <= most; times += 1 + most / 15) {
     draw_box(out, left + times * scale, top - 6, 1, bottom - top + 4, times == 1 ? "#666" : "#e2e2e2");
     draw_text(out, left + times * scale, bottom + 12, "middle", std::to_string(times) + "×");
   }

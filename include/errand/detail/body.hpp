@@ -95,9 +95,9 @@ class Returned {
 
   R take() {
     if constexpr (std::is_reference_v<R>) {
-      return static_cast<R>(**value_);
+      return static_cast<R>(*value_.value());
     } else if constexpr (!std::is_void_v<R>) {
-      return std::move(*value_);
+      return std::move(value_.value());
     }
   }
 
