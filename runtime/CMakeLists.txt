@@ -16,8 +16,8 @@ list(FILTER sources EXCLUDE REGEX "/observer/[^/]*$")
 add_library(errand ${sources})
 add_library(errand::errand ALIAS errand)
 errand_set_up_library(errand)
-# Alone in its object file, it gives way to a program's own Boost.JSON.
-set_source_files_properties(inspect/boost_json.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Alone in their object files, these give way to a program's own Boost.JSON, and to a test's failing allocator.
+set_source_files_properties(inspect/boost_json.cpp memory/block_cache.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 target_compile_features(errand PUBLIC cxx_std_20)
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.hpp)
