@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <sched.h>
 
 #include <filesystem>
