@@ -1,7 +1,16 @@
 function(errand_set_up_library target)
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
-  target_compile_options(${target} PRIVATE -fno-semantic-interposition
-                         "SHELL:-include ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/support/sanitizers.hpp")
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+  # This header must come first, and so must a precompiled one.
+  set(first ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/support/sanitizers.hpp)
+  if(CMAKE_DISABLE_PRECOMPILE_HEADERS)
+    target_compile_options(${target} PRIVATE "SHELL:-include ${first}")
+  else()
+    target_precompile_headers(${target} PRIVATE ${first}
+      <algorithm> <chrono> <deque> <functional> <list> <map> <memory> <mutex> <random> <sstream> <thread>
+      <boost/container/small_vector.hpp> <boost/intrusive/list.hpp> <boost/intrusive/set.hpp>
+      <boost/lockfree/queue.hpp>)
+  endif()
   string(REGEX MATCH "^[0-9]+[.][0-9]+" minor_version ${errand_VERSION})
   set_target_properties(${target} PROPERTIES
     POSITION_INDEPENDENT_CODE ON

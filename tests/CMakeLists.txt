@@ -47,7 +47,8 @@ target_compile_definitions(tests PRIVATE EMULATOR="${emulator}" CATCH_MAJOR_VERS
 # The first has a private type that must share its name with another file's.
 set_source_files_properties(core/send_test.cpp io/tls_test.cpp support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_precompile_headers(tests PRIVATE support/harness.hpp)
-set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+# These are nearly all Catch2's and Beast's code, which takes minutes to optimise.
+set_source_files_properties(support/main.cpp io/tls_test.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O0)
 catch_discover_tests(tests PROPERTIES TIMEOUT ${ERRAND_TEST_TIMEOUT} SKIP_REGULAR_EXPRESSION test-skipped)
 # Catch2 2 takes the exit status of a listing for the number of tests, so it would miss a program that cannot start.
 add_test(NAME "the test program starts, and has tests" COMMAND tests --list-tests)

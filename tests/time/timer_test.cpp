@@ -270,7 +270,7 @@ TEST_CASE("cancel costs the same with a million messages queued, from the owner,
     const Pid owner = self();
     const auto arm_and_cancel = [owner] {
       const std::clock_t start = std::clock();
-      for (int count = 0; count < 20'000; ++count) {
+      for (int count = 0; count < (instrumented ? 2000 : 20'000); ++count) {
         const Timer timer = send_after(owner, 0s, 1);
         send_after(owner, 1h, 2).cancel();
         send(owner, 'c');  // Brings the first one into the mailbox.
