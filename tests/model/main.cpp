@@ -1,4 +1,5 @@
 // Checks the runtime's concurrent code under the C++ memory model: model_check [part of a scenario's name]
+// Without that it runs all but those that are named as long.
 
 #include <iostream>
 #include <thread>
@@ -39,7 +40,9 @@ int main(int argc, char** argv) {
   std::thread{[] {}}.join();  // Until there has been a second thread, shared_ptr counts without atomics.
   std::vector<Plan> plans = structure_plans();
   for (const Plan& plan : runtime_plans()) plans.push_back(plan);
-  std::erase_if(plans, [&](const Plan& plan) { return argc > 1 && plan.name.find(argv[1]) == std::string::npos; });
+  std::erase_if(plans, [&](const Plan& plan) {
+    return argc > 1 ? plan.name.find(argv[1]) == std::string::npos : plan.name.starts_with("long:");
+  });
   if (plans.empty()) std::cerr << "No scenario has that in its name.\n";
 
   bool passed = !plans.empty();

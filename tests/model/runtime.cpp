@@ -229,11 +229,8 @@ std::vector<Plan> runtime_plans() {
   return {
       {"inbox", on(2, inbox), 3, {random}, lock},
       {"park and wake, one worker", on(1, park_and_wake), 2, {random, {.preemptions = 2}}, lock},
-      {"park and wake, two workers",
-       on(2, park_and_wake),
-       3,
-       {random, {.preemptions = 1, .watches_members = false}},
-       lock},
+      {"park and wake, two workers", on(2, park_and_wake), 3, {random}, lock},
+      {"long: park and wake, two workers", on(2, park_and_wake), 3, {{.preemptions = 1, .watches_members = false}}},
       {"call for help", on(2, call_for_help), 2, {random}},
       {"polling", on(2, polling), 3, {random}, {{"Poller::try_take", "exchange"}, {"Poller::give_back", "exchange"}}},
       {"timeout", on(2, timeout), 3, {random}},
