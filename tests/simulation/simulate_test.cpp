@@ -35,7 +35,7 @@ std::string deadlock_of(const std::function<void()>& body, const SimulationOptio
   return "no deadlock";
 }
 
-std::string at_line(unsigned line) { return "simulate_test.cpp:" + std::to_string(line); }
+std::string at_line(unsigned line) { return std::string{"simulate_test.cpp:"}.append(std::to_string(line)); }
 
 // Touches most of what could make two runs differ: kills, jitter, pids in hashed containers, refs, links and timers.
 void busy_service() {
